@@ -1,0 +1,109 @@
+//! Coding agents behind one trait. Each backend hides its own wire format.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio_util::sync::CancellationToken;
+
+use crate::machine::{Anchor, Cost, Failure, Meaning, Request};
+use crate::workflow::{Permissions, Tools};
+
+/// One conversation, and whatever process keeps it warm.
+#[async_trait]
+pub trait Agent: Send {
+    /// Gets ready for a turn with this setup without spending anything. A failure waits for the
+    /// turn, which reports it.
+    async fn warm(&mut self, setup: &Setup);
+
+    async fn turn(&mut self, turn: Turn<'_>, host: &dyn Host) -> TurnEnd;
+
+    /// Ends the process and its children. A later turn starts another from its anchor.
+    async fn close(&mut self);
+}
+
+/// Everything about a turn but its prompt.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Setup {
+    /// The turn sees exactly the history up to here; `None` starts a conversation.
+    pub from: Option<Anchor>,
+    pub dir: PathBuf,
+    /// Folders outside `dir` that count as the agent's own.
+    pub extra_dirs: Vec<PathBuf>,
+    /// Added to the runner's own environment.
+    pub env: BTreeMap<String, String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    /// Added to the agent's system prompt.
+    pub system: Option<String>,
+    pub permissions: Permissions,
+    pub tools: Tools,
+    /// What remains of the run's budget.
+    pub budget_usd: Option<f64>,
+}
+
+pub struct Turn<'a> {
+    pub setup: &'a Setup,
+    pub prompt: &'a str,
+    /// How long the agent may say nothing, time spent in [`Host::ask`] aside.
+    pub silence: Option<Duration>,
+    /// Where the backend appends its own record of the turn.
+    pub transcript: &'a Path,
+    pub stop: &'a CancellationToken,
+}
+
+pub struct TurnEnd {
+    pub outcome: Result<Reply, Failure>,
+    /// Everything spent since the last `TurnEnd`.
+    pub cost: Cost,
+}
+
+pub struct Reply {
+    /// The agent's final message.
+    pub text: String,
+    pub anchor: Anchor,
+}
+
+/// The run, as an agent's turn sees it.
+#[async_trait]
+pub trait Host: Sync {
+    fn progress(&self, progress: Progress);
+
+    /// Asked before each use of an editing tool, whatever the permissions. `path` is absolute.
+    async fn before_edit(&self, path: &Path) -> EditRuling;
+
+    /// Waits, for days if need be, for `Allow`, `Deny` or `Answers`.
+    async fn ask(&self, request: Request) -> Meaning;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum EditRuling {
+    Allow,
+    /// The reason goes to the agent.
+    Deny(String),
+    /// As the permissions say.
+    Usual,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Progress {
+    /// The model in use, when it is first known and whenever it changes.
+    Model(String),
+    /// One whole message of the agent's, the final one included.
+    Text(String),
+    Tool {
+        name: String,
+        detail: String,
+    },
+    Denied {
+        tool: String,
+        reason: String,
+    },
+    /// An estimate of what the turn has cost so far.
+    Spending {
+        usd: f64,
+    },
+    /// Worth telling the user, though the turn goes on: a retry, a compaction, a limit drawing near.
+    Notice(String),
+}

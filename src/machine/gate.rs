@@ -1,0 +1,140 @@
+//! The facts of a gate: what was asked, and what came back.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    /// Unique across runs, since an editor may hold a buffer from any of them.
+    pub id: String,
+    pub agent: String,
+    pub file: PathBuf,
+    /// What the file shows above its hint and marker.
+    pub text: String,
+    #[serde(flatten)]
+    pub kind: GateKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<DateTime<Utc>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout_next: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum GateKind {
+    /// A gate state. Each field names the state that such an answer leads to.
+    State {
+        reply: Option<String>,
+        empty: Option<String>,
+        commands: BTreeMap<String, String>,
+    },
+    /// An `<ask>` tag.
+    Ask { question: String, next: String },
+    /// The agent wants something in the middle of its turn.
+    Request { request: Request },
+}
+
+impl Gate {
+    /// The part of the text that needs an answer.
+    pub fn prompt(&self) -> &str {
+        match &self.kind {
+            GateKind::Ask { question, .. } => question,
+            GateKind::State { .. } | GateKind::Request { .. } => &self.text,
+        }
+    }
+
+    pub fn request(&self) -> Option<&Request> {
+        match &self.kind {
+            GateKind::Request { request } => Some(request),
+            GateKind::State { .. } | GateKind::Ask { .. } => None,
+        }
+    }
+}
+
+/// A tool call that waits for a human.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub tool: String,
+    /// Exactly as the agent gave it: an answer applies to this input and no other.
+    pub input: serde_json::Value,
+    #[serde(flatten)]
+    pub need: Need,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "need", rename_all = "snake_case")]
+pub enum Need {
+    Permission {
+        /// The call in full, as a person reads it: a command, or a path and its change.
+        detail: String,
+        /// What `/allow run` and `/allow always` cover: every call with an equal scope.
+        scope: String,
+    },
+    Answers {
+        questions: Vec<Question>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    pub text: String,
+    pub options: Vec<QuestionOption>,
+    pub multiple: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct QuestionOption {
+    pub label: String,
+    pub description: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answer {
+    /// A gate state's whole text; for any other gate, the human's words alone.
+    pub reply: String,
+    /// A unified diff of what the human changed in the gate's text.
+    pub edits: String,
+    #[serde(flatten)]
+    pub meaning: Meaning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "meaning", rename_all = "snake_case")]
+pub enum Meaning {
+    Reply,
+    Empty,
+    /// One of a gate state's commands, spelled as the state spells it.
+    Command {
+        command: String,
+    },
+    Allow {
+        span: Span,
+    },
+    Deny {
+        reason: String,
+    },
+    /// One answer for each of the agent's questions, in their order.
+    Answers {
+        answers: Vec<String>,
+    },
+}
+
+/// How long a permission lasts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Span {
+    Once,
+    Run,
+    Always,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Channel {
+    File,
+    Terminal,
+    Command,
+}

@@ -1,0 +1,65 @@
+//! The facts of an agent's turn: where it ended, what it cost, and why it failed.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+/// The end of a finished turn, from which a conversation can be taken up again or branched.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Anchor {
+    pub session: String,
+    /// `None` is the session's latest message.
+    pub message: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    pub usd: f64,
+    /// Some of it is our estimate, for a turn that ended before the agent could report it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
+}
+
+impl std::ops::AddAssign for Cost {
+    fn add_assign(&mut self, other: Self) {
+        self.usd += other.usd;
+        self.estimated |= other.estimated;
+    }
+}
+
+/// Why an attempt at a step came to nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    #[serde(flatten)]
+    pub cause: Cause,
+    /// What happened, and what the user can do about it.
+    pub message: String,
+}
+
+/// Causes, told apart by what the run does next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "cause", rename_all = "snake_case")]
+pub enum Cause {
+    /// Silence, a crash, overload or a lost connection: another try may pass.
+    Transient,
+    /// The account's usage limit, which lifts by itself.
+    UsageLimit { resets_at: Option<DateTime<Utc>> },
+    /// The run's budget ran out in the middle of the turn.
+    Budget,
+    /// The agent no longer has the conversation.
+    ConversationLost,
+    /// The runner stopped the step.
+    Stopped,
+    /// Nothing will pass until the user changes something.
+    Fatal,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, message: impl ToString) -> Self {
+        let message = message.to_string();
+        Self { cause, message }
+    }
+
+    pub fn fatal(message: impl ToString) -> Self {
+        Self::new(Cause::Fatal, message)
+    }
+}

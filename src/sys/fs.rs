@@ -1,0 +1,156 @@
+//! File writes that a crash cannot leave half done, and errors that name their file.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Component, Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+/// Adds the path to an I/O error, which by itself never says what it was about.
+pub trait At<T> {
+    fn at(self, path: &Path) -> io::Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> io::Result<T> {
+        self.map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+    }
+}
+
+/// Replaces `path`, or what it links to, keeping its mode. A crash leaves the old content or the
+/// new; once this returns, the new content survives a power cut.
+pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let staged = stage(path, content.as_ref()).at(path)?;
+    if let Ok(old) = fs::metadata(path) {
+        // Some mounts have no modes to set.
+        let _ = staged.as_file().set_permissions(old.permissions());
+    }
+    staged.persist(path).map_err(io::Error::from).at(path)?;
+    sync_folder(parent(path))
+}
+
+/// As [`replace`], but fails with `AlreadyExists` where there is a file: of two racers, one wins.
+pub fn create(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
+    let staged = stage(path, content.as_ref()).at(path)?;
+    let persisted = staged.persist_noclobber(path);
+    persisted.map_err(io::Error::from).at(path)?;
+    sync_folder(parent(path))
+}
+
+fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+    let mut staged = tempfile::Builder::new()
+        .prefix(".runner-")
+        .suffix(".tmp")
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(parent(path))?;
+    staged.write_all(content)?;
+    staged.as_file().sync_data()?;
+    Ok(staged)
+}
+
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        // Some network and virtual-machine mounts cannot sync a folder.
+        Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
+        result => result.at(folder),
+    }
+}
+
+/// The folder that holds `path`, which for a bare name is `.`.
+pub fn parent(path: &Path) -> &Path {
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
+}
+
+/// Creates the folder and its parents, readable by their owner only.
+pub fn private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    builder.recursive(true).mode(0o700).create(path).at(path)
+}
+
+/// Turns "not found" into `None`.
+pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Removes a file that may be gone already.
+pub fn remove(path: &Path) -> io::Result<()> {
+    optional(fs::remove_file(path).at(path)).map(drop)
+}
+
+/// Reads all of `source`, and gives up with `FileTooLarge` as soon as it passes `limit` bytes.
+pub fn read_within(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > limit {
+        let message = format!("larger than the limit of {} MiB", limit >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    Ok(bytes)
+}
+
+/// Resolves `.` and `..` by name alone.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            Component::ParentDir if normal.has_root() => {}
+            part => normal.push(part),
+        }
+    }
+    normal
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn replace_keeps_the_mode_and_the_link() {
+        let folder = tempfile::tempdir().unwrap();
+        let (real, link) = (folder.path().join("real"), folder.path().join("link"));
+        fs::write(&real, "old").unwrap();
+        fs::set_permissions(&real, Permissions::from_mode(0o640)).unwrap();
+        std::os::unix::fs::symlink(&real, &link).unwrap();
+
+        replace(&link, "new").unwrap();
+
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(&real).unwrap(), "new");
+        assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    }
+
+    #[test]
+    fn create_never_overwrites() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("answer");
+        create(&path, "first").unwrap();
+
+        let error = create(&path, "second").unwrap_err();
+
+        assert_eq!(error.kind(), io::ErrorKind::AlreadyExists);
+        assert_eq!(fs::read_to_string(&path).unwrap(), "first");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn an_endless_source_is_refused() {
+        let error = read_within(io::repeat(b'x'), 1 << 20).unwrap_err();
+        assert_eq!(error.to_string(), "larger than the limit of 1 MiB");
+    }
+
+    #[test]
+    fn normalize_stops_at_the_root() {
+        assert_eq!(normalize(Path::new("/a/./b/../../../c")), Path::new("/c"));
+        assert_eq!(normalize(Path::new("../a/../b")), Path::new("../b"));
+    }
+}

@@ -1,0 +1,13 @@
+//! The settings that every property test shares.
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// A fixed seed, so that a failure in CI is the same failure at home.
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(0x5eed),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}

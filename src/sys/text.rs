@@ -1,0 +1,189 @@
+//! Text as people save it, and text that is safe to show.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use sha2::{Digest, Sha256};
+
+use super::fs::{self, At};
+
+/// The most that a state file, an input or a reply may hold.
+pub const LIMIT: usize = 16 << 20;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line} is not valid {encoding}; save the file as UTF-8")]
+pub struct Undecodable {
+    pub line: usize,
+    encoding: &'static str,
+}
+
+/// Decodes UTF-8 or UTF-16, drops the BOM, and turns every line ending into `\n`.
+pub fn decode(bytes: &[u8]) -> Result<String, Undecodable> {
+    let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
+    let mut decoder = encoding.new_decoder_without_bom_handling();
+    let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
+    let mut text = String::with_capacity(room.unwrap_or_default());
+    match decoder.decode_to_string_without_replacement(&bytes[bom..], &mut text, true) {
+        (DecoderResult::InputEmpty, _) if text.contains('\r') => {
+            Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+        }
+        (DecoderResult::InputEmpty, _) => Ok(text),
+        _ => Err(Undecodable {
+            line: line_of(&text, text.len()),
+            encoding: encoding.name(),
+        }),
+    }
+}
+
+/// UTF-16 without a BOM gives itself away by the zero half of its ASCII characters.
+fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+    let pairs = || bytes.chunks_exact(2).take(512);
+    let mostly =
+        |shape: fn(&[u8]) -> bool| pairs().filter(|pair| shape(pair)).count() * 2 > pairs().count();
+    if mostly(|pair| pair[0] != 0 && pair[1] == 0) {
+        UTF_16LE
+    } else if mostly(|pair| pair[0] == 0 && pair[1] != 0) {
+        UTF_16BE
+    } else {
+        UTF_8
+    }
+}
+
+/// Reads a file's bytes, up to [`LIMIT`].
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    File::open(path)
+        .and_then(|file| fs::read_within(file, LIMIT))
+        .at(path)
+}
+
+/// Reads and [`decode`]s a file, up to [`LIMIT`].
+pub fn read(path: &Path) -> io::Result<String> {
+    decode(&read_bytes(path)?)
+        .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
+        .at(path)
+}
+
+/// The line, counted from 1, that holds the byte at `offset`.
+pub fn line_of(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1
+}
+
+/// Spells out what a terminal would obey, or what would reorder or hide the text around it.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(acts) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if acts(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    Cow::Owned(shown)
+}
+
+/// `text` on one line of at most `width` characters.
+pub fn summary(text: &str, width: usize) -> String {
+    let mut words = text
+        .split_whitespace()
+        .flat_map(|word| [" ", word])
+        .skip(1)
+        .flat_map(str::chars);
+    let mut line: String = words.by_ref().take(width).collect();
+    if words.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// The last `bytes` of `text`, or a little less where that would split a character.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// The candidate that `typed` is most likely a slip for, if any is close.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let tolerance = typed.chars().count().div_ceil(4).clamp(1, 3);
+    candidates
+        .into_iter()
+        .map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, name)| name)
+}
+
+/// A unified diff, empty when the texts are equal.
+pub fn diff(old: &str, new: &str, old_name: &str, new_name: &str) -> String {
+    similar::TextDiff::configure()
+        // Past the deadline the diff is still right, only longer.
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(old, new)
+        .unified_diff()
+        .missing_newline_hint(false)
+        .header(old_name, new_name)
+        .to_string()
+}
+
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::sys::property::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(256))]
+
+        #[test]
+        fn every_way_of_saving_reads_the_same(text in "[a-z ]{8}[a-zé漢😀\n]{0,3}") {
+            let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+            let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+            let big: Vec<u8> = windows.encode_utf16().flat_map(u16::to_be_bytes).collect();
+            for saved in [text.as_bytes(), windows.as_bytes(), &little, &big, &little[2..], &big[2..]] {
+                prop_assert_eq!(&decode(saved).unwrap(), &text);
+            }
+        }
+
+        #[test]
+        fn nothing_printable_controls_a_terminal(text in "[\\x00-\\x1f\\x7f-\\x9fa-z]*") {
+            prop_assert!(printable(&text).chars().all(|c| !c.is_control() || "\n\t".contains(c)));
+        }
+    }
+
+    #[test]
+    fn bad_bytes_are_named_by_line() {
+        assert_eq!(decode(b"one\ntwo\ncaf\xe9\n").unwrap_err().line, 3);
+    }
+
+    #[test]
+    fn nearest_offers_only_what_is_close() {
+        assert_eq!(nearest("biuld", ["build", "finish"]), Some("build"));
+        assert_eq!(nearest("usr", ["build", "finish"]), None);
+    }
+
+    #[test]
+    fn summary_is_one_bounded_line() {
+        assert_eq!(summary(" a\n b ", 10), "a b");
+        assert_eq!(summary("abcdef", 4), "abc…");
+    }
+
+    #[test]
+    fn equal_texts_have_no_diff() {
+        assert_eq!(diff("a\n", "a\n", "old", "new"), "");
+    }
+}

@@ -1,0 +1,5 @@
+//! The workflow language.
+
+mod access;
+
+pub use access::{Permissions, Tools};
