@@ -1,1 +1,65 @@
 //! Child processes that never outlive the runner.
+//!
+//! A [`Keeper`] lists each child in a ledger before starting it. However the runner ends, a watcher
+//! notices and sweeps away whatever is still listed; should the watcher be killed too, the next
+//! runner to open the folder does.
+
+mod keeper;
+mod ledger;
+mod sweep;
+#[cfg(test)]
+mod tests;
+mod watcher;
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use rustix::process::{Resource, getrlimit, setrlimit};
+
+use super::fs::{At, optional, remove};
+
+pub use keeper::{Child, Keeper};
+
+/// The hidden subcommand by which a watcher calls [`reap`].
+pub const REAP_COMMAND: &str = "__reap";
+
+/// Ends what a dead runner's ledger still lists.
+pub fn reap(ledger: &Path) {
+    // There is nobody left to tell, and the next runner tries again.
+    let _ = clear(ledger);
+}
+
+/// Ends what earlier runners left behind. The caller holds the lock of the run that owns `folder`.
+pub fn clear_survivors(folder: &Path) -> io::Result<()> {
+    let files = optional(fs::read_dir(folder).at(folder))?;
+    for file in files.into_iter().flatten() {
+        let path = file.at(folder)?.path();
+        if path.extension() == Some(ledger::EXTENSION.as_ref()) {
+            clear(&path)?;
+        }
+    }
+    Ok(())
+}
+
+fn clear(ledger: &Path) -> io::Result<()> {
+    sweep::end(&ledger::read(ledger)?, sweep::GRACE);
+    remove(ledger)
+}
+
+/// Makes room for the pipes of a thousand children, where the system allows it.
+pub fn raise_file_limit() {
+    // Children inherit the limit, and some close every possible descriptor as they start. macOS
+    // reports no hard limit, yet may refuse more than its `OPEN_MAX`.
+    for wanted in [65_536, 10_240] {
+        let mut limit = getrlimit(Resource::Nofile);
+        let wanted = limit.maximum.map_or(wanted, |hard| hard.min(wanted));
+        if limit.current.is_none_or(|soft| soft >= wanted) {
+            return;
+        }
+        limit.current = Some(wanted);
+        if setrlimit(Resource::Nofile, limit).is_ok() {
+            return;
+        }
+    }
+}

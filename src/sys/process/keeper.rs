@@ -1,0 +1,156 @@
+//! Starts children, and stops them.
+
+use std::io;
+use std::path::Path;
+use std::process::ExitStatus;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::sync::oneshot;
+
+use super::ledger::{Birth, Entry, Ledger};
+use super::watcher::Watcher;
+use super::{clear_survivors, sweep};
+use crate::sys::fs::private_folder;
+
+/// The one way to start a process that must not outlive the run.
+#[derive(Clone)]
+pub struct Keeper(Arc<Mutex<Shared>>);
+
+struct Shared {
+    ledger: Ledger,
+    helpers: Option<Helpers>,
+}
+
+/// Started with the first child, so that a run without any pays nothing.
+struct Helpers {
+    watcher: Watcher,
+    sweeper: mpsc::Sender<StopRequest>,
+}
+
+/// The sender is dropped when the entry's processes are gone.
+type StopRequest = (Entry, oneshot::Sender<()>);
+
+impl Keeper {
+    /// Ends the survivors of earlier runners, then starts a ledger in `folder`, which belongs to
+    /// one run whose lock the caller holds.
+    pub fn open(folder: &Path) -> io::Result<Self> {
+        private_folder(folder)?;
+        clear_survivors(folder)?;
+        Ok(Self(Arc::new(Mutex::new(Shared {
+            ledger: Ledger::create(folder)?,
+            helpers: None,
+        }))))
+    }
+
+    /// Starts `command` in a process group of its own.
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Child> {
+        let mut shared = self.lock();
+        shared.start_helpers()?;
+        let ledger = &mut shared.ledger;
+        let number = ledger.announce()?;
+        command.env(ledger.variable(), number.to_string());
+        let before = unix_seconds();
+        let spawned = command.process_group(0).spawn();
+        let mut process = spawned.inspect_err(|_| ledger.strike(number))?;
+        if let Some(pid) = process.id() {
+            let during = before..=unix_seconds();
+            ledger.record(number, Birth { pid, during });
+        }
+        Ok(Child {
+            stdin: process.stdin.take(),
+            stdout: process.stdout.take(),
+            stderr: process.stderr.take(),
+            process,
+            number,
+            keeper: self.clone(),
+        })
+    }
+
+    /// Kills every child and its descendants with no grace, and blocks until they are gone.
+    pub fn kill_all(&self) {
+        let entries = self.lock().ledger.entries();
+        sweep::end(&entries, Duration::ZERO);
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Shared {
+    fn start_helpers(&mut self) -> io::Result<()> {
+        match &mut self.helpers {
+            Some(helpers) => {
+                if !helpers.watcher.is_alive() {
+                    helpers.watcher = Watcher::start(self.ledger.path())?;
+                }
+            }
+            None => {
+                let sweeper = start_sweeper()?;
+                let watcher = Watcher::start(self.ledger.path())?;
+                self.helpers = Some(Helpers { watcher, sweeper });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A sweep reads every process on the machine, so children that stop together share one.
+fn start_sweeper() -> io::Result<mpsc::Sender<StopRequest>> {
+    let (sender, requests) = mpsc::channel::<StopRequest>();
+    thread::Builder::new().spawn(move || {
+        while let Ok(first) = requests.recv() {
+            let batch = std::iter::once(first).chain(requests.try_iter());
+            let (entries, _waiters): (Vec<_>, Vec<_>) = batch.unzip();
+            sweep::end(&entries, sweep::GRACE);
+        }
+    })?;
+    Ok(sender)
+}
+
+fn unix_seconds() -> u64 {
+    let elapsed = SystemTime::UNIX_EPOCH.elapsed();
+    elapsed.unwrap_or_default().as_secs()
+}
+
+/// A child that is neither stopped nor released is ended when its keeper goes.
+pub struct Child {
+    pub stdin: Option<ChildStdin>,
+    pub stdout: Option<ChildStdout>,
+    pub stderr: Option<ChildStderr>,
+    process: tokio::process::Child,
+    number: u64,
+    keeper: Keeper,
+}
+
+impl Child {
+    /// Waits for the child itself, whatever its descendants do. Safe to cancel.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.process.wait().await
+    }
+
+    /// Sends SIGTERM to the child and all its descendants, and SIGKILL to those that linger.
+    pub async fn stop(mut self) {
+        let (waiter, swept) = oneshot::channel();
+        {
+            let shared = self.keeper.lock();
+            if let Some(helpers) = &shared.helpers {
+                let entry = shared.ledger.entry(self.number);
+                let _ = helpers.sweeper.send((entry, waiter));
+            }
+        }
+        let _ = swept.await;
+        // Even where the system hides its process table, the child itself must end.
+        let _ = self.process.start_kill();
+        let _ = self.process.try_wait();
+        self.release();
+    }
+
+    /// Lets go of a finished child: what it left in the background is its own business.
+    pub fn release(self) {
+        self.keeper.lock().ledger.strike(self.number);
+    }
+}

@@ -1,0 +1,154 @@
+//! Finds everything that stems from some children, and ends it.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::sync::Once;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Resource, Signal, getrlimit, kill_process, kill_process_group, setrlimit};
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
+
+use super::ledger::{Birth, Entry, MARKER_PREFIX};
+
+/// How long a process has between SIGTERM and SIGKILL.
+pub const GRACE: Duration = Duration::from_secs(1);
+/// How long to go on with one that SIGKILL does not end: another user's, or one stuck on a disk.
+const PATIENCE: Duration = Duration::from_secs(3);
+const RESCAN: Duration = Duration::from_millis(5);
+
+/// A pid with its start time, which no later process shares.
+type Identity = (Pid, u64);
+
+/// Blocks until nothing is left of the entries' processes.
+pub fn end(entries: &[Entry], grace: Duration) {
+    if entries.is_empty() {
+        return;
+    }
+    let mut system = scan();
+    let deadline = Instant::now() + grace;
+    let births = entries.iter().filter_map(|entry| entry.birth.as_ref());
+    let leaders: HashSet<_> = births.filter_map(|birth| find(&system, birth)).collect();
+    let mut family = Family {
+        markers: entries.iter().map(|entry| entry.marker.as_ref()).collect(),
+        known: leaders.clone(),
+    };
+    let mut warned = HashSet::new();
+    // A process shows no environment in the middle of an exec, so one empty scan proves nothing.
+    let mut empty_scans = 0;
+    loop {
+        let members = family.members(&system);
+        empty_scans = if members.is_empty() {
+            empty_scans + 1
+        } else {
+            0
+        };
+        if empty_scans == 2 || Instant::now() > deadline + PATIENCE {
+            break;
+        }
+        let first_round = warned.is_empty();
+        for process in members.values() {
+            // A newcomer whose parent lives may be that parent's way of cleaning up.
+            let orphan = process.parent().is_none_or(|p| !members.contains_key(&p));
+            if Instant::now() >= deadline {
+                signal(process.pid(), Signal::KILL, kill_process);
+            } else if (first_round || orphan) && warned.insert(identity(process)) {
+                signal(process.pid(), Signal::TERM, kill_process);
+            }
+        }
+        thread::sleep(RESCAN);
+        system = scan();
+    }
+    // An orphan that emptied its environment can be reached only through its group.
+    for (leader, _) in leaders {
+        signal(leader, Signal::KILL, kill_process_group);
+    }
+}
+
+struct Family<'a> {
+    markers: HashSet<&'a OsStr>,
+    /// Remembered between scans, since a process loses its ancestry when its parent ends.
+    known: HashSet<Identity>,
+}
+
+impl Family<'_> {
+    /// The living processes that are known or marked, and their descendants.
+    fn members<'s>(&mut self, system: &'s System) -> HashMap<Pid, &'s Process> {
+        let myself = Pid::from_u32(std::process::id());
+        let living = system.processes().values().filter(|process| {
+            !matches!(
+                process.status(),
+                ProcessStatus::Zombie | ProcessStatus::Dead
+            ) && process.pid() != myself
+        });
+        let mut children: HashMap<Pid, Vec<&Process>> = HashMap::new();
+        let mut found = Vec::new();
+        for process in living {
+            if self.known.contains(&identity(process)) || self.is_marked(process) {
+                found.push(process);
+            } else if let Some(parent) = process.parent() {
+                children.entry(parent).or_default().push(process);
+            }
+        }
+        let mut members = HashMap::new();
+        while let Some(process) = found.pop() {
+            found.extend(children.remove(&process.pid()).unwrap_or_default());
+            self.known.insert(identity(process));
+            members.insert(process.pid(), process);
+        }
+        members
+    }
+
+    fn is_marked(&self, process: &Process) -> bool {
+        process.environ().iter().any(|pair| {
+            pair.as_encoded_bytes()
+                .starts_with(MARKER_PREFIX.as_bytes())
+                && self.markers.contains(pair.as_os_str())
+        })
+    }
+}
+
+fn identity(process: &Process) -> Identity {
+    (process.pid(), process.start_time())
+}
+
+/// The process of this birth, unless its pid has passed to another.
+fn find(system: &System, birth: &Birth) -> Option<Identity> {
+    let process = system.process(Pid::from_u32(birth.pid))?;
+    // Linux rounds down both the time of boot and the time since.
+    let earliest = birth.during.start().saturating_sub(2);
+    (earliest..=*birth.during.end())
+        .contains(&process.start_time())
+        .then(|| identity(process))
+}
+
+fn scan() -> System {
+    // At its first use `sysinfo` lifts the limit on open files, and then holds one per process.
+    static TAMED: Once = Once::new();
+    TAMED.call_once(|| {
+        let limit = getrlimit(Resource::Nofile);
+        sysinfo::set_open_files_limit(0);
+        let _ = setrlimit(Resource::Nofile, limit);
+    });
+    let details = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_environ(UpdateKind::Always);
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    system
+}
+
+fn signal(
+    pid: Pid,
+    signal: Signal,
+    send: fn(rustix::process::Pid, Signal) -> rustix::io::Result<()>,
+) {
+    // To `kill`, group 1 means every process there is.
+    let pid = i32::try_from(pid.as_u32()).ok().filter(|&pid| pid > 1);
+    if let Some(pid) = pid.and_then(rustix::process::Pid::from_raw) {
+        // It may have ended since the scan.
+        let _ = send(pid, signal);
+    }
+}

@@ -1,0 +1,46 @@
+//! A shell that sleeps until the runner is gone, and then has its ledger swept.
+
+use std::io::{self, PipeWriter};
+use std::path::Path;
+use std::process::Stdio;
+
+use tokio::process::{Child, Command};
+
+use super::REAP_COMMAND;
+use crate::sys::fs::At;
+
+const SHELL: &str = "/bin/sh";
+/// `$1` is the ledger, which is empty or gone when all ended cleanly.
+const SCRIPT: &str = r#"trap '' HUP INT TERM; read -r _; [ -s "$1" ] && exec "$2" "$3" "$1""#;
+
+pub struct Watcher {
+    shell: Child,
+    /// Never written to. The system closes it however the runner ends.
+    _lifeline: PipeWriter,
+}
+
+impl Watcher {
+    pub fn start(ledger: &Path) -> io::Result<Self> {
+        let (input, lifeline) = io::pipe()?;
+        let shell = Command::new(SHELL)
+            .args(["-c", SCRIPT, "runner-watcher"])
+            .arg(ledger)
+            .arg(std::env::current_exe()?)
+            .arg(REAP_COMMAND)
+            .current_dir("/")
+            .stdin(input)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()
+            .at(Path::new(SHELL))?;
+        Ok(Self {
+            shell,
+            _lifeline: lifeline,
+        })
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.shell.try_wait(), Ok(None))
+    }
+}
