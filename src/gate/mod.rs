@@ -1,1 +1,38 @@
 //! Where a run waits for a human.
+//!
+//! Text comes first, and is pure: `compose` words a gate, `page` (with `hint` and `marker`) lays
+//! it out in a file and reads it back, and `answer` (with `added` and `command`) says what the
+//! human meant. `judge` decides when a save counts, and `late` whose save it was. Only the
+//! [`Desk`] acts on any of it.
+
+mod added;
+mod answer;
+mod command;
+mod compose;
+mod desk;
+mod fence;
+mod file;
+mod hint;
+mod judge;
+mod late;
+mod marker;
+mod page;
+mod watch;
+
+#[cfg(test)]
+mod fixtures;
+
+pub use answer::{Refusal, Response, respond};
+pub use compose::{ask_text, request_text, state_text};
+pub use desk::{Desk, Notice};
+pub use hint::instructions;
+pub use judge::Settle;
+
+/// Declares a regex that is compiled on its first use.
+macro_rules! pattern {
+    ($name:ident = $source:expr) => {
+        static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a literal regex"));
+    };
+}
+use pattern;

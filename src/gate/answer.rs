@@ -1,0 +1,252 @@
+//! What a human's text means to a gate.
+
+use serde::{Deserialize, Serialize};
+
+use super::command::{self, Command, undecorated};
+use super::hint::slashed;
+use super::page::{Hint, Page, tidy};
+use super::{added, pattern};
+use crate::machine::{Answer, Gate, GateKind, Meaning, Need, Question, Span};
+use crate::sys::{fs, text};
+
+/// What a channel other than the file says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Response {
+    /// The reply alone. For a gate state it replaces the file's text.
+    Text(String),
+    /// The file as it stands, draft included.
+    Approve,
+    /// Nothing.
+    Finish,
+}
+
+/// Why a gate stays closed, and what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("{typed} is not a command here; write {meant}, or put it in a sentence if it is text")]
+    NearMiss { typed: String, meant: String },
+    #[error("{0} has more words after it; give it a line of its own, or start the line otherwise")]
+    NotAlone(String),
+    #[error("{0} and {1} are both there; keep one")]
+    TwoCommands(String, String),
+    #[error("this gate takes no plain reply; {0}")]
+    NoReplyRoute(String),
+    #[error("this gate takes no empty answer; {0}")]
+    NoEmptyRoute(String),
+    #[error("a permission needs a word: /allow, /allow run, /allow always, or /deny and a reason")]
+    NoDecision,
+    #[error("the agent needs an answer: an option's number or label, or your own words")]
+    Unanswered,
+    #[error("the agent asked {0} questions; give one line for each, in order")]
+    AnswerCount(usize),
+    #[error("the reply is larger than the limit of {} MiB; shorten it", text::LIMIT >> 20)]
+    TooLarge,
+    #[error("{0}")]
+    Unreadable(String),
+}
+
+/// Turns what another channel says into an answer. Only `Approve` reads the file.
+pub fn respond(gate: &Gate, response: &Response) -> Result<Answer, Refusal> {
+    let permission = gate
+        .request()
+        .is_some_and(|request| matches!(request.need, Need::Permission { .. }));
+    match response {
+        Response::Approve | Response::Finish if permission => Err(Refusal::NoDecision),
+        Response::Approve => {
+            let saved = fs::optional(text::read(&gate.file));
+            let saved = saved.map_err(|error| Refusal::Unreadable(error.to_string()))?;
+            let page = saved.map(|saved| Page::parse(&saved, gate));
+            let page = page.filter(|page| page.hint != Hint::Foreign);
+            interpret(gate, page.as_ref().map_or(&gate.text, |page| &page.body))
+        }
+        Response::Finish => said(gate, ""),
+        Response::Text(words) if words.len() > text::LIMIT => Err(Refusal::TooLarge),
+        Response::Text(words) => {
+            let words = words.replace("\r\n", "\n");
+            match Page::parse(&words, gate) {
+                copy if copy.has_own_hint() => interpret(gate, &copy.body),
+                _ => said(gate, &words),
+            }
+        }
+    }
+}
+
+/// Reads words that come without the gate's text around them.
+fn said(gate: &Gate, words: &str) -> Result<Answer, Refusal> {
+    if matches!(gate.kind, GateKind::State { .. }) {
+        return interpret(gate, words.trim_end());
+    }
+    let reply = words.trim().to_owned();
+    let meaning = meaning(gate, "", &reply, &reply)?;
+    Ok(Answer {
+        reply,
+        edits: String::new(),
+        meaning,
+    })
+}
+
+/// Reads the body of the gate's file.
+pub fn interpret(gate: &Gate, body: &str) -> Result<Answer, Refusal> {
+    let (reply, edited) = if matches!(gate.kind, GateKind::State { .. }) {
+        (body.to_owned(), body)
+    } else {
+        let mut added = added::find(&gate.text, body);
+        // The agent's own questions may each be answered on the spot.
+        if added.below.is_empty() || gate.request().is_some() {
+            added.below.splice(..0, added.elsewhere);
+        }
+        (added.below.join("\n"), added.top)
+    };
+    let meaning = meaning(gate, &gate.text, body, &reply)?;
+    let edits = text::diff(&tidy(&gate.text), &tidy(edited), "shown", "answered");
+    Ok(Answer {
+        reply,
+        edits,
+        meaning,
+    })
+}
+
+fn meaning(gate: &Gate, shown: &str, body: &str, words: &str) -> Result<Meaning, Refusal> {
+    let blank = words.trim().is_empty();
+    match &gate.kind {
+        GateKind::State {
+            reply,
+            empty,
+            commands,
+        } => {
+            let known: Vec<_> = commands.keys().map(String::as_str).collect();
+            let command = only(command::added(shown, body, &known)?, |command| {
+                let name = command.name.to_owned();
+                undecorated(command.rest)
+                    .is_empty()
+                    .then_some(Meaning::Command { command: name })
+            })?;
+            let ways = || {
+                let mut ways: Vec<_> = known
+                    .iter()
+                    .map(|name| format!("give {}", slashed(name)))
+                    .collect();
+                ways.extend(reply.as_ref().map(|_| "write a reply".to_owned()));
+                ways.extend(
+                    empty
+                        .as_ref()
+                        .map(|_| "finish with an empty answer".to_owned()),
+                );
+                ways.join(" or ")
+            };
+            match command {
+                Some(command) => Ok(command),
+                None if blank && empty.is_none() => Err(Refusal::NoEmptyRoute(ways())),
+                None if blank => Ok(Meaning::Empty),
+                None if reply.is_none() => Err(Refusal::NoReplyRoute(ways())),
+                None => Ok(Meaning::Reply),
+            }
+        }
+        GateKind::Ask { .. } if blank => Ok(Meaning::Empty),
+        GateKind::Ask { .. } => Ok(Meaning::Reply),
+        GateKind::Request { request } => match &request.need {
+            Need::Permission { .. } => {
+                let commands = command::added(shown, body, &["allow", "deny"])?;
+                only(commands, |command| decision(command, words))?.ok_or(Refusal::NoDecision)
+            }
+            Need::Answers { .. } if blank => Err(Refusal::Unanswered),
+            Need::Answers { questions } => {
+                answers(questions, words).map(|answers| Meaning::Answers { answers })
+            }
+        },
+    }
+}
+
+/// The one thing that `commands` say. `read` gives `None` for a command with stray words after it.
+fn only(
+    commands: Vec<Command>,
+    read: impl Fn(&Command) -> Option<Meaning>,
+) -> Result<Option<Meaning>, Refusal> {
+    let mut first: Option<(String, Meaning)> = None;
+    for command in commands {
+        let name = slashed(command.name);
+        let line = text::summary(&format!("{name} {}", command.rest), 40);
+        let meaning = read(&command).ok_or(Refusal::NotAlone(name))?;
+        match first {
+            Some((other, meant)) if meant != meaning => {
+                return Err(Refusal::TwoCommands(other, line));
+            }
+            _ => first = Some((line, meaning)),
+        }
+    }
+    Ok(first.map(|(_, meaning)| meaning))
+}
+
+fn decision(command: &Command, words: &str) -> Option<Meaning> {
+    pattern!(DENY = r"(?mi)^[ \t`]*/deny\b[`.,;:!]*[ \t]*");
+    let span = match (
+        command.name,
+        undecorated(command.rest).to_lowercase().as_str(),
+    ) {
+        ("deny", _) => {
+            // The reason may run over several lines.
+            let whole = words.contains(command.rest);
+            let reason = DENY.replace_all(if whole { words } else { command.rest }, "");
+            return Some(Meaning::Deny {
+                reason: reason.trim().to_owned(),
+            });
+        }
+        (_, "") => Span::Once,
+        (_, "run") => Span::Run,
+        (_, "always") => Span::Always,
+        _ => return None,
+    };
+    Some(Meaning::Allow { span })
+}
+
+fn answers(questions: &[Question], words: &str) -> Result<Vec<String>, Refusal> {
+    if let [question] = questions {
+        return Ok(vec![choice(question, words)]);
+    }
+    let lines = words.lines().map(str::trim).filter(|line| !line.is_empty());
+    let lines: Vec<_> = lines.collect();
+    if lines.len() != questions.len() {
+        return Err(Refusal::AnswerCount(questions.len()));
+    }
+    let answers = (1..)
+        .zip(questions)
+        .zip(lines)
+        .map(|((number, question), line)| {
+            let numbered = line.strip_prefix(&format!("{number}"));
+            let rest =
+                numbered.and_then(|rest| rest.strip_prefix(['.', ':', ')'])?.strip_prefix(' '));
+            choice(question, rest.unwrap_or(line).trim())
+        });
+    Ok(answers.collect())
+}
+
+/// The labels of the options that `words` name, or else the words themselves.
+fn choice(question: &Question, words: &str) -> String {
+    let label = |pick: &str| {
+        let pick = undecorated(pick.trim()).to_lowercase();
+        // A label comes first, since it may itself be a number.
+        let named = question
+            .options
+            .iter()
+            .find(|option| option.label.to_lowercase() == pick);
+        let numbered = || {
+            question
+                .options
+                .get(pick.parse::<usize>().ok()?.checked_sub(1)?)
+        };
+        named.or_else(numbered).map(|option| option.label.as_str())
+    };
+    let several = |gaps: &[char]| {
+        let picks = words.split(gaps).filter(|pick| !pick.trim().is_empty());
+        let labels: Vec<_> = picks.map(label).collect::<Option<_>>()?;
+        (question.multiple && !labels.is_empty()).then(|| labels.join(", "))
+    };
+    (label(words).map(str::to_owned))
+        .or_else(|| several(&[',', '\n']))
+        .or_else(|| several(&[',', ' ']))
+        .unwrap_or_else(|| words.to_owned())
+}
+
+#[cfg(test)]
+mod tests;

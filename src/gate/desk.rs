@@ -1,0 +1,181 @@
+//! The files of a run's gates: posted, watched, closed, and never overwritten unkept.
+
+mod closing;
+mod waiting;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::compose::state_text;
+use super::file::{self, Content};
+use super::judge::{Judge, Settle, Timing};
+use super::late::Aftermath;
+use super::page::{self, Page};
+use super::watch::{Cues, Watch};
+use crate::machine::Gate;
+use crate::sys::fs::{self, At};
+
+/// What the human should hear of. `gate` is an id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    Message(String),
+    /// Sent once, as the countdown starts.
+    Countdown {
+        gate: String,
+        remaining: Duration,
+        empty: bool,
+    },
+    CountdownStopped {
+        gate: String,
+    },
+    Saved {
+        gate: String,
+    },
+}
+
+#[derive(Clone)]
+pub struct Desk(Arc<Shared>);
+
+struct Shared {
+    kept_folder: PathBuf,
+    timing: Timing,
+    epoch: Instant,
+    notices: Box<dyn Fn(Notice) + Send + Sync>,
+    /// `None` leaves everything to the poll.
+    watch: Option<Mutex<Watch>>,
+    open: Mutex<HashMap<PathBuf, Judge>>,
+    closed: Mutex<HashMap<PathBuf, Aftermath>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Desk {
+    /// `notices` must not call back into the desk.
+    pub fn new(
+        kept_folder: PathBuf,
+        settle: Settle,
+        notices: impl Fn(Notice) + Send + Sync + 'static,
+    ) -> Self {
+        Self::with(
+            kept_folder,
+            Timing::new(settle),
+            Some(Watch::default()),
+            notices,
+        )
+    }
+
+    fn with(
+        kept_folder: PathBuf,
+        timing: Timing,
+        watch: Option<Watch>,
+        notices: impl Fn(Notice) + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(Shared {
+            kept_folder,
+            timing,
+            epoch: Instant::now(),
+            notices: Box::new(notices),
+            watch: watch.map(Mutex::new),
+            open: Mutex::default(),
+            closed: Mutex::default(),
+        }))
+    }
+
+    /// Writes and syncs the gate's file, unless it is this gate's already.
+    pub fn post(&self, gate: &Gate) -> io::Result<()> {
+        let path = &gate.file;
+        self.last_look(path);
+        let last = lock(&self.0.closed).remove(path);
+        let content = Content::of(path);
+        let text = content.text();
+        // Half a hint may be any round's.
+        let posted = |text: &str| text.contains(&gate.id) && Page::parse(text, gate).has_own_hint();
+        if !text.as_deref().is_some_and(posted) {
+            let recorded = last.is_some_and(|last| last.recorded && last.known == content);
+            let source = text.is_some_and(|text| state_text(&text) == gate.text.trim_end());
+            if !(content.is_blank() || recorded || source) {
+                self.set_aside(path, &content, "held other text")?;
+            }
+            let page = page::render(gate, &gate.text, None);
+            self.swap(path, &content, Some(page.as_bytes()))?;
+        }
+        lock(&self.0.open).insert(path.clone(), Judge::new(gate, self.0.timing));
+        Ok(())
+    }
+
+    /// Puts a synced copy in the kept folder, under a fresh name that ends in `name`.
+    pub fn keep(&self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+        let folder = &self.0.kept_folder;
+        fs::private_folder(folder)?;
+        fs::sync_folder(fs::parent(folder))?;
+        let name = name.replace('/', "_");
+        let mut number = std::fs::read_dir(folder).at(folder)?.count();
+        loop {
+            number += 1;
+            let path = folder.join(format!("{number:03}-{name}"));
+            match fs::create(&path, bytes) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+                result => return result.map(|()| path),
+            }
+        }
+    }
+
+    fn keep_content(&self, path: &Path, content: &Content) -> io::Result<PathBuf> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        match content {
+            Content::Bytes(bytes) => self.keep(&name, bytes),
+            Content::Unreadable(why) if !path.is_file() => {
+                Err(io::Error::other(why.clone())).at(path)
+            }
+            Content::Unreadable(_) | Content::Missing => {
+                let kept = self.keep(&name, b"")?;
+                std::fs::copy(path, &kept).at(path)?;
+                File::open(&kept)
+                    .and_then(|copy| copy.sync_all())
+                    .at(&kept)?;
+                Ok(kept)
+            }
+        }
+    }
+
+    /// Keeps the file's content, and says what `happened` and where it is.
+    fn set_aside(&self, path: &Path, content: &Content, happened: &str) -> io::Result<()> {
+        let kept = self.keep_content(path, content)?;
+        self.tell(
+            path,
+            &format!("{happened}, which is kept at {}", kept.display()),
+        );
+        Ok(())
+    }
+
+    fn swap(&self, path: &Path, seen: &Content, new: Option<&[u8]>) -> io::Result<()> {
+        match file::swap(path, seen, new)? {
+            Some(save) => self.set_aside(
+                path,
+                &Content::Bytes(save),
+                "got a save just as it was replaced",
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn cues(&self, path: &Path) -> Cues {
+        let watch = self.0.watch.as_ref();
+        watch.map_or_else(Cues::default, |watch| lock(watch).subscribe(path))
+    }
+
+    fn tell(&self, path: &Path, news: &str) {
+        (self.0.notices)(Notice::Message(format!("{} {news}", path.display())));
+    }
+}
+
+#[cfg(test)]
+mod tests;

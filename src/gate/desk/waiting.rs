@@ -1,0 +1,134 @@
+//! Looks at an open gate's file, and does what the judge says.
+
+use std::io;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use super::{Desk, Notice, lock};
+use crate::gate::file::{self, Content};
+use crate::gate::judge::{Judge, Step, Writer};
+use crate::gate::watch::Stir;
+use crate::machine::{Answer, Gate};
+
+#[derive(PartialEq)]
+struct Snapshot {
+    content: Content,
+    modified: Option<SystemTime>,
+}
+
+impl Snapshot {
+    fn of(path: &Path) -> Self {
+        let modified = path.metadata().and_then(|file| file.modified()).ok();
+        Self {
+            content: Content::of(path),
+            modified,
+        }
+    }
+}
+
+impl Desk {
+    /// Waits until the file holds an answer. Dropping the future loses nothing.
+    pub async fn wait(&self, gate: &Gate) -> io::Result<Answer> {
+        let (path, poll) = (&gate.file, self.0.timing.quiet);
+        let mut cues = self.cues(path);
+        let mut seen = Snapshot::of(path);
+        let age = seen.modified.and_then(|time| time.elapsed().ok());
+        let mut writer = match file::has_writer(path) {
+            Some(true) => Writer::Open,
+            _ if age.is_some_and(|age| age >= poll) => Writer::LongGone,
+            Some(false) => Writer::Closed,
+            None => Writer::Unknown,
+        };
+        let mut now = self.now();
+        self.show_judge(gate, now, &seen, writer)?;
+        loop {
+            while let Some(step) = self.judge(gate, |judge| judge.step(now)) {
+                if let Some(answer) = self.take(gate, &seen.content, step)? {
+                    return Ok(answer);
+                }
+            }
+            let due = self.judge(gate, |judge| judge.next_due());
+            let pause = due.map_or(poll, |due| due.saturating_sub(self.now()).min(poll));
+            let stir = cues.next(pause).await;
+
+            now = self.now();
+            let snapshot = Snapshot::of(path);
+            let changed = stir.is_some() || snapshot != seen;
+            if changed || writer == Writer::Open {
+                // Even after a close: the next writer's events may still be on their way.
+                writer = match file::has_writer(path) {
+                    Some(true) => Writer::Open,
+                    _ if stir == Some(Stir::Finished) => Writer::Closed,
+                    _ => Writer::Unknown,
+                };
+                if changed || writer != Writer::Open {
+                    seen = snapshot;
+                    self.show_judge(gate, now, &seen, writer)?;
+                }
+            }
+        }
+    }
+
+    fn now(&self) -> Duration {
+        self.0.epoch.elapsed()
+    }
+
+    fn judge<T>(&self, gate: &Gate, ask: impl FnOnce(&mut Judge) -> T) -> T {
+        let fresh = || Judge::new(gate, self.0.timing);
+        let mut open = lock(&self.0.open);
+        let judge = open.entry(gate.file.clone()).or_insert_with(fresh);
+        if judge.gate_id() != gate.id {
+            *judge = fresh();
+        }
+        ask(judge)
+    }
+
+    fn show_judge(
+        &self,
+        gate: &Gate,
+        now: Duration,
+        seen: &Snapshot,
+        writer: Writer,
+    ) -> io::Result<()> {
+        match self.judge(gate, |judge| judge.see(now, &seen.content, writer)) {
+            Some(step) => self.take(gate, &seen.content, step).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    fn take(&self, gate: &Gate, seen: &Content, step: Step) -> io::Result<Option<Answer>> {
+        let (path, gate, notify) = (&gate.file, gate.id.clone(), &self.0.notices);
+        match step {
+            Step::Answer(answer) => return Ok(Some(answer)),
+            Step::Saved => notify(Notice::Saved { gate }),
+            Step::Countdown { remaining, empty } => notify(Notice::Countdown {
+                gate,
+                remaining,
+                empty,
+            }),
+            Step::CountdownStopped => notify(Notice::CountdownStopped { gate }),
+            Step::Explain(why) => self.tell(path, &format!("is not an answer yet: {why}")),
+            Step::Restore(page) => {
+                self.swap(path, seen, Some(&page))?;
+                self.tell(path, "went missing, so its last text is put back");
+            }
+            Step::SetAside(page) => {
+                let kept = self.keep_content(path, seen)?;
+                self.swap(path, seen, Some(&page))?;
+                let kept = kept.display();
+                self.tell(
+                    path,
+                    &format!(
+                        "was saved from an earlier round. That save is kept at {kept} and this \
+                     round is put back: reload the file in your editor"
+                    ),
+                );
+            }
+            Step::Reopen { page, refusal } => {
+                self.swap(path, seen, Some(page.as_bytes()))?;
+                self.tell(path, &format!("is reopened: {refusal}"));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,65 @@
+//! Gates for tests.
+
+use super::marker::MARKER;
+use super::{ask_text, page, request_text, state_text};
+use crate::machine::{Gate, GateKind, Need, Request};
+
+fn gate(text: String, kind: GateKind) -> Gate {
+    let (id, agent, file) = ("7f3a-1".into(), "main".into(), "HUMAN_PROMPT.md".into());
+    Gate {
+        id,
+        agent,
+        file,
+        text,
+        kind,
+        deadline: None,
+        timeout_next: None,
+    }
+}
+
+pub fn state(raw: &str) -> Gate {
+    let (reply, empty) = (Some("REPLY".into()), Some("DONE".into()));
+    let commands = [("build", "BUILD"), ("skip", "SKIP")]
+        .map(|(a, b)| (a.into(), b.into()))
+        .into();
+    gate(
+        state_text(raw),
+        GateKind::State {
+            reply,
+            empty,
+            commands,
+        },
+    )
+}
+
+pub fn ask(message: &str, question: &str) -> Gate {
+    let text = ask_text(message, question);
+    gate(
+        text,
+        GateKind::Ask {
+            question: question.into(),
+            next: "NEXT".into(),
+        },
+    )
+}
+
+pub fn request(need: Need) -> Gate {
+    let request = Request {
+        tool: "Bash".into(),
+        input: serde_json::Value::Null,
+        need,
+    };
+    gate(request_text(&request), GateKind::Request { request })
+}
+
+pub fn permission(command: &str) -> Gate {
+    request(Need::Permission {
+        detail: command.into(),
+        scope: command.into(),
+    })
+}
+
+/// The gate's file with `body` as its text, and the marker deleted.
+pub fn unmarked(gate: &Gate, body: &str) -> String {
+    page::render(gate, body, None).replace(&format!("{MARKER}\n"), "")
+}

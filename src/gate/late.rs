@@ -1,0 +1,103 @@
+//! Who changed a gate's file after its answer.
+//!
+//! A file does not say who wrote it. We know when the agent or a shell was about to act, and that
+//! an editor's buffer still holds the answered round.
+
+use super::file::Content;
+use super::page::Page;
+use crate::machine::{Gate, GateKind};
+
+/// A closed gate's file, until the next gate takes it over.
+pub struct Aftermath {
+    pub gate: Gate,
+    /// The content that is accounted for.
+    pub known: Content,
+    /// Whether the journal or the kept folder has `known`, as opposed to the agent having written it.
+    pub recorded: bool,
+    /// Announced edits that have yet to show.
+    pub edits_due: usize,
+    /// A command may leave a writer in the background, so this never lapses.
+    pub shell_ran: bool,
+    /// An announced edit was credited with text that an editor's buffer could have held too.
+    edit_in_doubt: bool,
+    reply: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Author {
+    Human,
+    /// The agent, or a script.
+    Run,
+    /// The agent, which shows that the change before this one was the human's after all.
+    RunOverHuman,
+    /// Either. `appended` is what a script's `>>` looks like.
+    Unsure {
+        appended: bool,
+    },
+}
+
+impl Aftermath {
+    pub fn new(gate: &Gate, known: Content, reply: &str) -> Self {
+        let (gate, reply) = (gate.clone(), reply.trim().to_owned());
+        Self {
+            gate,
+            known,
+            recorded: true,
+            edits_due: 0,
+            shell_ran: false,
+            edit_in_doubt: false,
+            reply,
+        }
+    }
+
+    pub fn author(&self, content: &Content) -> Author {
+        let (old, new) = (
+            self.known.text().unwrap_or_default(),
+            content.text().unwrap_or_default(),
+        );
+        let hinted = self.is_hinted(content);
+        let hint_is_back = hinted && !self.is_hinted(&self.known);
+        let extends_reply = !self.reply.is_empty() && new.starts_with(&self.reply);
+        let reformatted = !self.recorded && old.split_whitespace().eq(new.split_whitespace());
+        if self.edits_due > 0 && hint_is_back {
+            Author::Unsure { appended: false }
+        } else if self.edits_due > 0 || reformatted {
+            Author::Run
+        } else if self.edit_in_doubt && !hinted && !self.shell_ran {
+            Author::RunOverHuman
+        } else if !self.shell_ran || hint_is_back {
+            Author::Human
+        } else if hinted || extends_reply {
+            Author::Unsure {
+                appended: new.starts_with(&old),
+            }
+        } else {
+            Author::Run
+        }
+    }
+
+    /// Lets `content` stand as what the file holds.
+    pub fn accept(&mut self, content: Content, author: &Author) {
+        // A blank file may be the first half of the edit.
+        let announced = *author == Author::Run && self.edits_due > 0 && !content.is_blank();
+        self.edits_due -= usize::from(announced);
+        self.edit_in_doubt = announced && self.is_hinted(&content);
+        self.recorded = *author == Author::Human;
+        self.known = content;
+    }
+
+    fn is_hinted(&self, content: &Content) -> bool {
+        content
+            .text()
+            .is_some_and(|text| Page::parse(&text, &self.gate).has_own_hint())
+    }
+
+    /// Whether a late save gives way to what was there before it.
+    pub fn must_put_back(&self) -> bool {
+        match self.known {
+            Content::Bytes(_) => !self.recorded,
+            Content::Missing => !matches!(self.gate.kind, GateKind::State { .. }),
+            Content::Unreadable(_) => false,
+        }
+    }
+}
