@@ -1,5 +1,7 @@
 //! Coding agents behind one trait. Each backend hides its own wire format.
 
+pub mod claude;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,0 +1,287 @@
+//! The command line and environment that a setup calls for.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use tempfile::NamedTempFile;
+use tokio::process::Command;
+use uuid::Uuid;
+
+use super::process::Process;
+use super::{failure, tool};
+use crate::agent::Setup;
+use crate::machine::Failure;
+use crate::sys::process::Keeper;
+use crate::workflow::Permissions;
+
+const RESUME_AT: &str = "--resume-session-at";
+const SNAPSHOT: &str = "--system-prompt-snapshot";
+const SYSTEM_FILE: &str = "--append-system-prompt-file";
+const PARTIALS: &str = "--include-partial-messages";
+/// Flags that some version may not know, and that a turn can do without.
+const OPTIONAL_FLAGS: [&str; 4] = [RESUME_AT, SNAPSHOT, SYSTEM_FILE, PARTIALS];
+
+/// Linux refuses an argument of 128 KiB.
+const LONGEST_ARGUMENT: usize = 64 << 10;
+
+/// Claude Code's name for the model that it picks when no setting names one.
+pub const BUILT_IN_MODEL: &str = "default";
+const MODEL_VARIABLE: &str = "ANTHROPIC_MODEL";
+const EFFORT_VARIABLE: &str = "CLAUDE_CODE_EFFORT_LEVEL";
+
+/// Set when the runner is itself started by Claude Code, and would tie our agent to that session.
+const OUTER_SESSION_VARIABLES: [&str; 11] = [
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_EFFORT",
+    "CLAUDE_PID",
+];
+
+/// What a running process can change. `None` is the user's own default.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+}
+
+impl Tuning {
+    /// The user's variables are defaults, which a state may override.
+    pub fn wanted(setup: &Setup) -> Self {
+        let variable = |name: &str| {
+            let value = setup.env.get(name).cloned();
+            let value = value.or_else(|| std::env::var(name).ok());
+            value.filter(|value| !value.is_empty())
+        };
+        Self {
+            model: setup.model.clone().or_else(|| variable(MODEL_VARIABLE)),
+            effort: setup.effort.clone().or_else(|| variable(EFFORT_VARIABLE)),
+        }
+    }
+
+    fn at_launch(setup: &Setup) -> Self {
+        let mut tuning = Self::wanted(setup);
+        if setup.from.is_some() {
+            // Left alone, a resumed session keeps whichever model its last turn had.
+            tuning.model.get_or_insert_with(|| BUILT_IN_MODEL.into());
+        }
+        tuning
+    }
+}
+
+/// What a process was started with.
+pub struct Launch {
+    pub setup: Setup,
+    pub session: String,
+    pub tuning: Tuning,
+    system_file: Option<NamedTempFile>,
+}
+
+pub struct Launcher {
+    program: PathBuf,
+    keeper: Keeper,
+    unknown_flags: Vec<&'static str>,
+}
+
+impl Launcher {
+    pub fn new(program: PathBuf, keeper: Keeper) -> Self {
+        Self {
+            program,
+            keeper,
+            unknown_flags: Vec::new(),
+        }
+    }
+
+    pub fn start(&self, setup: &Setup) -> Result<Process, Failure> {
+        let start = || {
+            let launch = Launch::new(setup, &self.unknown_flags)?;
+            let mut command = command(&self.program);
+            command
+                .args(launch.arguments(&self.unknown_flags))
+                .current_dir(&setup.dir)
+                .envs(&setup.env)
+                .env_remove(EFFORT_VARIABLE)
+                // Its `idle` is the only sign that subagents have all been heard.
+                .env("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1")
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped());
+            Process::new(self.keeper.spawn(&mut command)?, launch)
+        };
+        start().map_err(|error| failure::of_spawn(&error, &self.program, &setup.dir))
+    }
+
+    /// Whether a process refused a flag that the next one can be spared.
+    pub fn learn_from(&mut self, stderr: &str) -> bool {
+        let refused = OPTIONAL_FLAGS.into_iter().find(|flag| {
+            stderr.contains(&format!("unknown option '{flag}'"))
+                && !self.unknown_flags.contains(flag)
+        });
+        self.unknown_flags.extend(refused);
+        refused.is_some()
+    }
+
+    /// How a process started now falls short of the setup, for want of a flag.
+    pub fn shortcoming(&self, setup: &Setup) -> Option<&'static str> {
+        let cuts = setup.from.as_ref()?.message.is_some();
+        (cuts && self.unknown_flags.contains(&RESUME_AT)).then_some(
+            "this Claude Code cannot cut a conversation short, so the agent also sees its later turns",
+        )
+    }
+}
+
+/// The program, free of any session that the runner itself is running in.
+pub fn command(program: &Path) -> Command {
+    // A relative path must not be taken from the agent's folder.
+    let is_path = program.components().count() > 1;
+    let absolute = std::path::absolute(program).ok().filter(|_| is_path);
+    let mut command = Command::new(absolute.as_deref().unwrap_or(program));
+    for variable in OUTER_SESSION_VARIABLES {
+        command.env_remove(variable);
+    }
+    command
+}
+
+impl Launch {
+    fn new(setup: &Setup, unknown_flags: &[&str]) -> io::Result<Self> {
+        let mut system_file = None;
+        if let Some(text) = &setup.system
+            && (text.len() > LONGEST_ARGUMENT || text.contains('\0'))
+            && !unknown_flags.contains(&SYSTEM_FILE)
+        {
+            let file = system_file.insert(NamedTempFile::with_prefix("runner-system-")?);
+            file.write_all(text.as_bytes())?;
+        }
+        Ok(Self {
+            setup: setup.clone(),
+            session: Uuid::new_v4().to_string(),
+            tuning: Tuning::at_launch(setup),
+            system_file,
+        })
+    }
+
+    fn arguments(&self, unknown_flags: &[&str]) -> Vec<OsString> {
+        let setup = &self.setup;
+        let switches = ["-p", "--verbose", PARTIALS].into_iter();
+        let mut arguments: Vec<OsString> = switches
+            .chain(setup.from.as_ref().map(|_| "--fork-session"))
+            .filter(|switch| !unknown_flags.contains(switch))
+            .map(OsString::from)
+            .collect();
+        for (flag, value) in self.options() {
+            if unknown_flags.contains(&flag) {
+                continue;
+            }
+            if value.as_encoded_bytes().starts_with(b"-") {
+                // On its own it could be taken for a flag.
+                arguments.push([flag.into(), value].join("=".as_ref()));
+            } else {
+                arguments.extend([flag.into(), value]);
+            }
+        }
+        arguments
+    }
+
+    fn options(&self) -> Vec<(&'static str, OsString)> {
+        let setup = &self.setup;
+        let mode = match setup.permissions {
+            Permissions::ReadOnly | Permissions::Ask => "default",
+            // `bypassPermissions` is refused to root, so under `skip` we allow each request.
+            Permissions::Edits | Permissions::Skip => "acceptEdits",
+        };
+        let mut options = vec![
+            ("--input-format", "stream-json".into()),
+            ("--output-format", "stream-json".into()),
+            ("--permission-prompt-tool", "stdio".into()),
+            ("--permission-mode", mode.into()),
+            ("--session-id", (&self.session).into()),
+        ];
+        if let Some(anchor) = &setup.from {
+            options.push(("--resume", (&anchor.session).into()));
+            options.extend(each(RESUME_AT, &anchor.message));
+        }
+        if let Some(text) = &setup.system {
+            // Otherwise a session keeps the system text that it began with.
+            options.push((SNAPSHOT, "off".into()));
+            options.push(match &self.system_file {
+                Some(file) => (SYSTEM_FILE, file.path().into()),
+                None => ("--append-system-prompt", text.into()),
+            });
+        }
+        if setup.permissions == Permissions::ReadOnly {
+            options.push(("--tools", tool::READ_ONLY.join(",").into()));
+        }
+        let budget = setup.budget_usd.map(|usd| usd.to_string());
+        options.extend(each("--max-budget-usd", budget));
+        options.extend(each("--model", &self.tuning.model));
+        options.extend(each("--effort", &self.tuning.effort));
+        options.extend(each("--add-dir", &setup.extra_dirs));
+        options.extend(each("--allowedTools", &setup.tools.allow));
+        options.extend(each("--disallowedTools", tool::withheld(setup)));
+        options
+    }
+}
+
+fn each(
+    flag: &'static str,
+    values: impl IntoIterator<Item: Into<OsString>>,
+) -> impl Iterator<Item = (&'static str, OsString)> {
+    values.into_iter().map(move |value| (flag, value.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::Anchor;
+
+    fn command_line(setup: &Setup, unknown_flags: &[&str]) -> String {
+        let launch = Launch::new(setup, unknown_flags).unwrap();
+        let line = launch.arguments(unknown_flags).join(" ".as_ref());
+        line.into_string().unwrap()
+    }
+
+    #[test]
+    fn an_anchor_is_forked_as_exactly_as_the_program_can() {
+        let from = Some(Anchor {
+            session: "S".into(),
+            message: Some("M".into()),
+        });
+        let setup = Setup {
+            from,
+            ..Setup::default()
+        };
+        let line = command_line(&setup, &[]);
+        assert!(line.contains("--fork-session"));
+        assert!(line.contains("--resume S --resume-session-at M --model "));
+        assert!(command_line(&setup, &[RESUME_AT]).contains("--resume S --model "));
+    }
+
+    #[test]
+    fn system_text_is_never_a_flag_nor_too_long() {
+        let with = |text: String| Setup {
+            system: Some(text),
+            ..Setup::default()
+        };
+        let list = command_line(&with("- be brief".into()), &[]);
+        assert!(list.contains("snapshot off --append-system-prompt=- be brief"));
+        let long = command_line(&with("x".repeat(200_000)), &[]);
+        assert!(long.contains(SYSTEM_FILE) && long.len() < 1000);
+    }
+
+    #[test]
+    fn a_refused_flag_is_learned_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut launcher = Launcher::new("claude".into(), Keeper::open(folder.path()).unwrap());
+        assert!(!launcher.learn_from("error: unknown option '--permission-prompt-tool'"));
+        assert!(launcher.learn_from("error: unknown option '--resume-session-at'"));
+        assert!(!launcher.learn_from("error: unknown option '--resume-session-at'"));
+    }
+}

@@ -1,0 +1,130 @@
+//! Claude Code, kept warm in its stream-json mode.
+
+mod doctor;
+mod failure;
+mod launch;
+mod meter;
+mod permission;
+mod process;
+mod requests;
+mod tool;
+mod transcript;
+mod turn;
+mod wire;
+
+use std::mem;
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+
+use self::launch::Launcher;
+use self::process::Process;
+use self::transcript::Transcript;
+use self::turn::{Ending, Exchange};
+use super::{Agent, Host, Progress, Reply, Setup, Turn, TurnEnd};
+use crate::machine::{Cost, Failure};
+use crate::sys::process::Keeper;
+
+pub use doctor::{login, version};
+
+pub struct Claude {
+    launcher: Launcher,
+    process: Option<Process>,
+    /// Spent by processes that have ended since the last turn.
+    unreported: Cost,
+    /// The model last reported to the host.
+    model: Option<String>,
+}
+
+impl Claude {
+    pub fn new(program: PathBuf, keeper: Keeper) -> Self {
+        Self {
+            launcher: Launcher::new(program, keeper),
+            process: None,
+            unreported: Cost::default(),
+            model: None,
+        }
+    }
+
+    /// Takes the turn, starting over where a process ends before the prompt could reach a model.
+    async fn converse(&mut self, turn: &Turn<'_>, host: &dyn Host) -> Result<Reply, Failure> {
+        if is_spent(turn.setup) {
+            return Err(failure::budget());
+        }
+        let mut transcript = Transcript::new(turn.transcript, host);
+        loop {
+            let reused = turn::heed(turn, self.reuse(turn.setup, &mut transcript)).await?;
+            if !reused {
+                self.restart(turn.setup).await?;
+            }
+            let process = self.process.as_mut().expect("it was reused or restarted");
+            // Should a new process fail at this, the exchange finds out why.
+            turn::heed(turn, process.tune(turn.setup)).await?;
+            if let Some(notice) = self.launcher.shortcoming(turn.setup).filter(|_| !reused) {
+                host.progress(Progress::Notice(notice.into()));
+            }
+            let exchange = Exchange::new(process, turn, host, &mut transcript, &mut self.model);
+            match exchange.run().await {
+                Ending::Finished(outcome) => return outcome,
+                Ending::Unheard(exit) => {
+                    if !self.launcher.learn_from(&exit.stderr) && !reused {
+                        return Err(failure::of_exit(&exit));
+                    }
+                    self.close().await;
+                }
+            }
+        }
+    }
+
+    /// Whether the process that we have could be made ready for this setup.
+    async fn reuse(&mut self, setup: &Setup, transcript: &mut Transcript<'_>) -> bool {
+        let Some(process) = &mut self.process else {
+            return false;
+        };
+        requests::dismiss_backlog(process, transcript);
+        process.fits(setup) && process.tune(setup).await.is_some()
+    }
+
+    async fn restart(&mut self, setup: &Setup) -> Result<(), Failure> {
+        // The new process loads while the old one winds down.
+        let started = self.launcher.start(setup);
+        self.close().await;
+        self.process = Some(started?);
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Agent for Claude {
+    async fn warm(&mut self, setup: &Setup) {
+        let is_warm = self.process.as_ref().is_some_and(|p| p.fits(setup));
+        if !is_warm && !is_spent(setup) {
+            let _ = self.restart(setup).await;
+        }
+    }
+
+    async fn turn(&mut self, turn: Turn<'_>, host: &dyn Host) -> TurnEnd {
+        let outcome = self.converse(&turn, host).await;
+        match (&outcome, &mut self.process) {
+            (Ok(reply), Some(process)) => {
+                process.stand_at(reply.anchor.clone());
+                self.unreported += process.meter.take_reported();
+            }
+            // A failed prompt stays in the process's history, so a retry needs a fresh fork.
+            _ => self.close().await,
+        }
+        let cost = mem::take(&mut self.unreported);
+        TurnEnd { outcome, cost }
+    }
+
+    async fn close(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            self.unreported += process.settle();
+            process.stop().await;
+        }
+    }
+}
+
+fn is_spent(setup: &Setup) -> bool {
+    setup.budget_usd.is_some_and(|usd| usd <= 0.0)
+}

@@ -1,0 +1,141 @@
+//! Tool calls as requests to the host, and its rulings as replies to Claude Code.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use super::tool;
+use super::wire::ToolCall;
+use crate::agent::{EditRuling, Host, Setup};
+use crate::machine::{Meaning, Need, Question, QuestionOption, Request};
+
+/// In seconds, and about the longest that a JavaScript timer can hold. A hook called between turns
+/// has to wait for the next.
+const HOOK_TIMEOUT: u32 = 2_000_000;
+
+/// A hook sees the edits that the mode or the user's settings would let through unasked.
+pub fn hooks() -> Value {
+    let matcher = tool::EDITING.join("|");
+    let hook = json!({ "matcher": matcher, "hookCallbackIds": ["edit"], "timeout": HOOK_TIMEOUT });
+    json!({ "PreToolUse": [hook] })
+}
+
+/// The host's ruling on the file that would really change. A link is no way round a denial.
+pub async fn ruling(call: &ToolCall, dir: &Path, host: &dyn Host) -> EditRuling {
+    let Some(named) = call.path(dir).filter(|_| call.edits()) else {
+        return EditRuling::Usual;
+    };
+    let real = tool::resolve(&named);
+    match host.before_edit(&named).await {
+        EditRuling::Allow | EditRuling::Usual if real != named => host.before_edit(&real).await,
+        ruling => ruling,
+    }
+}
+
+pub fn hook_reply(ruling: &EditRuling) -> Value {
+    let (decision, reason) = match ruling {
+        EditRuling::Allow => ("allow", ""),
+        EditRuling::Deny(reason) => ("deny", reason.as_str()),
+        EditRuling::Usual => return json!({}),
+    };
+    json!({ "hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": decision,
+        "permissionDecisionReason": reason,
+    } })
+}
+
+pub fn allow(input: &Value) -> Value {
+    json!({ "behavior": "allow", "updatedInput": input })
+}
+
+pub fn deny(reason: &str) -> Value {
+    json!({ "behavior": "deny", "message": reason })
+}
+
+pub fn request(call: &ToolCall, setup: &Setup) -> Request {
+    let need = if call.tool_name == tool::QUESTION {
+        let questions = questions(&call.input);
+        Need::Answers { questions }
+    } else {
+        let (detail, scope) = (call.detail(), call.scope(setup));
+        Need::Permission { detail, scope }
+    };
+    Request {
+        tool: call.tool_name.clone(),
+        input: call.input.clone(),
+        need,
+    }
+}
+
+/// The input that the tool runs with, or the reason why it does not run.
+pub fn verdict(call: &ToolCall, meaning: Meaning) -> Result<Value, String> {
+    match meaning {
+        Meaning::Allow { .. } => Ok(call.input.clone()),
+        Meaning::Answers { answers } if call.tool_name == tool::QUESTION => {
+            let asked = questions(&call.input).into_iter().map(|q| q.text);
+            let answers: Map<_, _> = asked.zip(answers.into_iter().map(Value::from)).collect();
+            let mut input = call.input.as_object().cloned().unwrap_or_default();
+            input.insert("answers".into(), answers.into());
+            Ok(input.into())
+        }
+        Meaning::Deny { reason } if !reason.trim().is_empty() => Err(reason),
+        _ => Err("The user denied this.".into()),
+    }
+}
+
+fn questions(input: &Value) -> Vec<Question> {
+    fn items(list: &Value) -> impl Iterator<Item = &Value> {
+        list.as_array().into_iter().flatten()
+    }
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let option = |option: &Value| QuestionOption {
+        label: text(&option["label"]),
+        description: text(&option["description"]),
+    };
+    let question = |question: &Value| Question {
+        text: text(&question["question"]),
+        options: items(&question["options"]).map(option).collect(),
+        multiple: question["multiSelect"] == true,
+    };
+    items(&input["questions"]).map(question).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn answers_go_back_under_their_questions() {
+        let first = json!({ "question": "Which?", "options": [{ "label": "A" }] });
+        let second = json!({ "question": "Why?", "multiSelect": true });
+        let call = ToolCall {
+            tool_name: tool::QUESTION.into(),
+            input: json!({ "questions": [first, second] }),
+            ..ToolCall::default()
+        };
+        let Need::Answers { questions } = request(&call, &Setup::default()).need else {
+            panic!("not a question");
+        };
+        assert_eq!(questions[0].options[0].label, "A");
+        assert!(!questions[0].multiple && questions[1].multiple);
+
+        let answers = vec!["A".into(), "speed".into()];
+        let input = verdict(&call, Meaning::Answers { answers }).unwrap();
+        assert_eq!(input["answers"], json!({ "Which?": "A", "Why?": "speed" }));
+    }
+
+    #[test]
+    fn nothing_but_allow_allows() {
+        let (answers, reason) = (vec!["yes".into()], String::new());
+        for meaning in [
+            Meaning::Reply,
+            Meaning::Empty,
+            Meaning::Answers { answers },
+            Meaning::Deny { reason },
+        ] {
+            let verdict = verdict(&ToolCall::default(), meaning);
+            assert_eq!(verdict.unwrap_err(), "The user denied this.");
+        }
+    }
+}

@@ -1,0 +1,350 @@
+//! One prompt, and everything that Claude Code does until it has answered.
+
+use std::future::pending;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+use uuid::Uuid;
+
+use super::failure::{self, Evidence, Exit};
+use super::process::{INITIALIZE, Process};
+use super::requests::Requests;
+use super::tool;
+use super::transcript::Transcript;
+use super::wire::{self, ApiError, Assistant, Block, Event, Outcome, Retry, System};
+use crate::agent::{Host, Progress, Reply, Turn};
+use crate::machine::{Anchor, Failure};
+
+/// How long an interrupted turn has to report its cost.
+const WIND_DOWN: Duration = Duration::from_millis(500);
+/// Background tasks that are part of the answer. A background command may well be a server.
+const SUBAGENT_TASKS: [&str; 2] = ["local_agent", "local_workflow"];
+
+pub enum Ending {
+    Finished(Result<Reply, Failure>),
+    /// The process ended without having taken up the prompt.
+    Unheard(Exit),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Sent,
+    /// Behind a turn that Claude Code took by itself.
+    Queued,
+    Started,
+}
+
+#[derive(Default)]
+struct Subagents {
+    any_started: bool,
+    any_running: bool,
+}
+
+pub struct Exchange<'a, 't> {
+    process: &'a mut Process,
+    turn: &'a Turn<'a>,
+    host: &'a dyn Host,
+    transcript: &'a mut Transcript<'t>,
+    model: &'a mut Option<String>,
+    requests: Requests<'a>,
+    prompt_id: String,
+    stage: Stage,
+    evidence: Evidence,
+    login_refused: bool,
+    subagents: Subagents,
+    /// Whether this Claude Code says when it is idle.
+    reports_state: bool,
+    /// The main agent's latest words, unless it has called a tool since.
+    last_words: Option<String>,
+    anchor: Option<String>,
+    /// A reply that stands unless a subagent's report prompts another.
+    held: Option<Reply>,
+}
+
+/// What ends the turn, if anything does.
+type Verdict = Result<Option<Reply>, Failure>;
+
+impl<'a, 't> Exchange<'a, 't> {
+    pub fn new(
+        process: &'a mut Process,
+        turn: &'a Turn<'a>,
+        host: &'a dyn Host,
+        transcript: &'a mut Transcript<'t>,
+        model: &'a mut Option<String>,
+    ) -> Self {
+        Self {
+            process,
+            turn,
+            host,
+            transcript,
+            model,
+            requests: Requests::new(turn.setup, host),
+            // Claude Code silently drops a prompt whose id it has answered before.
+            prompt_id: Uuid::new_v4().to_string(),
+            stage: Stage::Sent,
+            evidence: Evidence::default(),
+            login_refused: false,
+            subagents: Subagents::default(),
+            reports_state: false,
+            last_words: None,
+            anchor: None,
+            held: None,
+        }
+    }
+
+    pub async fn run(mut self) -> Ending {
+        self.process.leave_anchor();
+        self.send(&wire::prompt(&self.prompt_id, self.turn.prompt));
+        loop {
+            let patience = self.turn.silence;
+            let patience = patience.filter(|_| !self.requests.waits_for_human());
+            let verdict = tokio::select! {
+                biased;
+                () = self.turn.stop.cancelled() => Err(self.interrupt().await),
+                response = self.requests.answered() => {
+                    self.send(&response);
+                    continue;
+                }
+                line = self.process.next() => match line {
+                    Some(line) => {
+                        self.transcript.record(&line);
+                        self.on_event(line.event).await
+                    }
+                    None if self.evidence.began => Err(failure::of_exit(&self.process.exit().await)),
+                    None => return Ending::Unheard(self.process.exit().await),
+                },
+                failure = silence(patience) => Err(failure),
+            };
+            if let Some(outcome) = verdict.transpose() {
+                return Ending::Finished(outcome);
+            }
+        }
+    }
+
+    fn send(&mut self, message: &Value) {
+        self.process.send(message);
+        self.transcript.record_sent(message);
+    }
+
+    fn notice(&self, text: impl Into<String>) {
+        self.host.progress(Progress::Notice(text.into()));
+    }
+
+    async fn interrupt(&mut self) -> Failure {
+        self.requests.cancel_all();
+        if self.evidence.began && self.held.is_none() {
+            let interrupt = json!({ "subtype": "interrupt" });
+            self.send(&wire::request("interrupt", &interrupt));
+            let result = async {
+                while let Some(line) = self.process.next().await {
+                    self.transcript.record(&line);
+                    if let Event::Result(_) = line.event {
+                        break;
+                    }
+                }
+            };
+            let _ = timeout(WIND_DOWN, result).await;
+        }
+        failure::stopped()
+    }
+
+    async fn on_event(&mut self, event: Event) -> Verdict {
+        match event {
+            Event::System(system) => return self.on_system(system),
+            Event::Result(outcome) if self.is_ours(&outcome) => return self.on_result(outcome),
+            Event::Garbled(error) => return Err(failure::garbled(&error)),
+            Event::Assistant(assistant) if self.stage != Stage::Queued => {
+                self.on_assistant(assistant);
+            }
+            Event::CommandLifecycle {
+                command_uuid,
+                state,
+            } if command_uuid == self.prompt_id => self.on_lifecycle(&state),
+            Event::RateLimit { rate_limit_info } => {
+                if let Some(notice) = failure::limit_notice(&rate_limit_info) {
+                    self.notice(notice);
+                }
+                self.evidence.rate_limit = Some(rate_limit_info);
+            }
+            Event::ControlRequest {
+                request_id,
+                request,
+            } => {
+                if let Some(response) = self.requests.receive(request_id, request).await {
+                    self.send(&response);
+                }
+            }
+            Event::ControlCancelRequest { request_id } => self.requests.cancel(&request_id),
+            Event::ControlResponse { response } if response.request_id == INITIALIZE => {
+                if let Some(error) = response.error {
+                    self.notice(format!(
+                        "edits that need no permission go unchecked: {error}"
+                    ));
+                }
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn on_lifecycle(&mut self, state: &str) {
+        match state {
+            "queued" => self.stage = Stage::Queued,
+            "started" => {
+                self.stage = Stage::Started;
+                self.evidence.began = true;
+                self.last_words = None;
+            }
+            _ => {}
+        }
+    }
+
+    fn on_system(&mut self, system: System) -> Verdict {
+        match system {
+            System::Init { model } => {
+                self.evidence.began = true;
+                if self.model.as_ref() != Some(&model) {
+                    *self.model = Some(model.clone());
+                    self.host.progress(Progress::Model(model));
+                }
+            }
+            System::ApiRetry(retry) => self.on_retry(&retry)?,
+            System::PermissionDenied {
+                tool_name,
+                tool_use_id,
+                message,
+            } => {
+                let reason = message.unwrap_or_default();
+                self.requests
+                    .report_denial(Some(&tool_use_id), &tool_name, &reason);
+            }
+            System::BackgroundTasksChanged { tasks } => {
+                let mut kinds = tasks.iter().map(|task| task.task_type.as_str());
+                self.subagents.any_running = kinds.any(|kind| SUBAGENT_TASKS.contains(&kind));
+                self.subagents.any_started |= self.subagents.any_running;
+            }
+            System::SessionStateChanged { state } => {
+                self.reports_state = true;
+                if state == "idle" && !self.subagents.any_running {
+                    return Ok(self.held.take());
+                }
+            }
+            System::CompactBoundary => self.notice("the conversation was compacted"),
+            System::Other => {}
+        }
+        Ok(None)
+    }
+
+    /// One more try lets a token be refreshed. Claude Code would go on trying for minutes.
+    fn on_retry(&mut self, retry: &Retry) -> Result<(), Failure> {
+        if retry.error != Some(ApiError::AuthenticationFailed) {
+            self.notice(failure::retry_notice(retry));
+        } else if std::mem::replace(&mut self.login_refused, true) {
+            return Err(failure::bad_login());
+        }
+        Ok(())
+    }
+
+    fn on_assistant(&mut self, assistant: Assistant) {
+        let is_main = assistant.parent_tool_use_id.is_none();
+        if is_main {
+            self.evidence.api_error = assistant.error;
+        }
+        if assistant.error.is_some() {
+            return;
+        }
+        self.login_refused = false;
+        for block in assistant.message.content {
+            match block {
+                Block::Text { text } if is_main => {
+                    self.last_words = Some(text.clone());
+                    self.host.progress(Progress::Text(text));
+                }
+                Block::ToolUse { name, input } => {
+                    self.last_words.take_if(|_| is_main);
+                    self.on_tool(name, &input);
+                }
+                Block::Text { .. } | Block::Other => {}
+            }
+        }
+        if is_main {
+            self.anchor = assistant.uuid;
+        }
+    }
+
+    fn on_tool(&mut self, name: String, input: &Value) {
+        let setup = self.turn.setup;
+        // Claude Code does not count a call to a tool that it has hidden as a denial.
+        if tool::withheld(setup).any(|rule| rule == name) {
+            let reason = "the agent does not have this tool here";
+            self.requests.report_denial(None, &name, reason);
+        } else {
+            let detail = tool::headline(input, &setup.dir);
+            self.host.progress(Progress::Tool { name, detail });
+        }
+        let usd = self.process.meter.running_usd();
+        self.host.progress(Progress::Spending { usd });
+    }
+
+    /// A prompt may be folded into a turn under way, and a process that cannot start names none.
+    fn is_ours(&self, outcome: &Outcome) -> bool {
+        self.stage == Stage::Started
+            || self.held.is_some()
+            || outcome.user_message_uuids.contains(&self.prompt_id)
+            || (outcome.origin.is_none() && outcome.user_message_uuids.is_empty())
+    }
+
+    fn on_result(&mut self, outcome: Outcome) -> Verdict {
+        for denial in &outcome.permission_denials {
+            let reason = "a permission rule or a hook forbids it";
+            self.requests
+                .report_denial(Some(&denial.tool_use_id), &denial.tool_name, reason);
+        }
+        let last_words = self.last_words.take();
+        // The budget is checked after spending, so it may have been crossed by the last word.
+        let was_complete = outcome.crossed_budget()
+            && outcome.stop_reason.as_deref() == Some("end_turn")
+            && last_words.is_some()
+            && !self.subagents.any_running;
+        if outcome.is_error && !was_complete {
+            let model = self.turn.setup.model.as_ref().or(self.model.as_ref());
+            let model = model.map(String::as_str);
+            return Err(failure::of_outcome(&outcome, &self.evidence, model));
+        }
+        let session = outcome.session_id;
+        let reply = Reply {
+            text: outcome.result.or(last_words).unwrap_or_default(),
+            anchor: Anchor {
+                session: session.unwrap_or_else(|| self.process.session().to_owned()),
+                message: self.anchor.clone(),
+            },
+        };
+        // A subagent that has just ended may have yet to be heard.
+        let may_go_on = self.subagents.any_running
+            || (self.subagents.any_started && self.reports_state && !was_complete);
+        if may_go_on {
+            self.held = Some(reply);
+            return Ok(None);
+        }
+        Ok(Some(reply))
+    }
+}
+
+/// Waits for `work` as long as the turn allows.
+pub async fn heed<T>(turn: &Turn<'_>, work: impl Future<Output = T>) -> Result<T, Failure> {
+    tokio::select! {
+        biased;
+        () = turn.stop.cancelled() => Err(failure::stopped()),
+        done = work => Ok(done),
+        failure = silence(turn.silence) => Err(failure),
+    }
+}
+
+async fn silence(limit: Option<Duration>) -> Failure {
+    let Some(limit) = limit else {
+        return pending().await;
+    };
+    sleep(limit).await;
+    failure::silence(limit)
+}

@@ -1,0 +1,325 @@
+//! The lines that pass to and from Claude Code. Unknown kinds and fields are skipped.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    System(System),
+    Assistant(Assistant),
+    #[serde(rename = "stream_event")]
+    Partial {
+        event: Partial,
+    },
+    Result(Outcome),
+    #[serde(rename = "rate_limit_event")]
+    RateLimit {
+        rate_limit_info: RateLimit,
+    },
+    CommandLifecycle {
+        command_uuid: String,
+        state: String,
+    },
+    ControlRequest {
+        request_id: String,
+        request: ControlRequest,
+    },
+    ControlCancelRequest {
+        request_id: String,
+    },
+    ControlResponse {
+        response: ControlResponse,
+    },
+    /// A line that the turn cannot do without, in a shape that we cannot read.
+    #[serde(skip)]
+    Garbled(String),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "subtype", rename_all = "snake_case")]
+pub enum System {
+    Init {
+        model: String,
+    },
+    ApiRetry(Retry),
+    PermissionDenied {
+        tool_name: String,
+        tool_use_id: String,
+        message: Option<String>,
+    },
+    BackgroundTasksChanged {
+        tasks: Vec<Task>,
+    },
+    SessionStateChanged {
+        state: String,
+    },
+    CompactBoundary,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Retry {
+    pub retry_delay_ms: Option<f64>,
+    pub error_status: Option<u16>,
+    pub error: Option<ApiError>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ApiError {
+    AuthenticationFailed,
+    BillingError,
+    RateLimit,
+    InvalidRequest,
+    ModelNotFound,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Task {
+    pub task_type: String,
+}
+
+/// One block of a message, or a failed request dressed as one.
+#[derive(Debug, Deserialize)]
+pub struct Assistant {
+    pub uuid: Option<String>,
+    pub message: Message,
+    /// Set when a subagent is speaking.
+    pub parent_tool_use_id: Option<String>,
+    pub error: Option<ApiError>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Message {
+    pub id: String,
+    pub model: String,
+    pub content: Vec<Block>,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Block {
+    Text {
+        text: String,
+    },
+    ToolUse {
+        name: String,
+        input: Value,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Usage {
+    pub input_tokens: Option<f64>,
+    pub output_tokens: Option<f64>,
+    pub cache_read_input_tokens: Option<f64>,
+    pub cache_creation_input_tokens: Option<f64>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Partial {
+    MessageStart {
+        message: Message,
+    },
+    MessageDelta {
+        usage: Usage,
+    },
+    #[serde(other)]
+    Other,
+}
+
+/// The end of one of Claude Code's turns, asked for or not.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Outcome {
+    pub subtype: String,
+    pub is_error: bool,
+    pub result: Option<String>,
+    pub errors: Vec<String>,
+    pub stop_reason: Option<String>,
+    pub terminal_reason: Option<String>,
+    pub api_error: Option<String>,
+    pub api_error_status: Option<u16>,
+    pub session_id: Option<String>,
+    pub user_message_uuids: Vec<String>,
+    /// Set on a turn that Claude Code took by itself.
+    pub origin: Option<IgnoredAny>,
+    pub permission_denials: Vec<Denial>,
+    /// Of the whole session, earlier processes included.
+    pub total_cost_usd: Option<f64>,
+    pub model_usage_since_last_result: Option<BTreeMap<String, ModelUsage>>,
+}
+
+impl Outcome {
+    pub fn crossed_budget(&self) -> bool {
+        self.subtype == "error_max_budget_usd"
+    }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Denial {
+    pub tool_name: String,
+    pub tool_use_id: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ModelUsage {
+    #[serde(rename = "costUSD")]
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RateLimit {
+    pub status: String,
+    /// In Unix seconds.
+    pub resets_at: Option<f64>,
+    pub utilization: Option<f64>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "subtype", rename_all = "snake_case")]
+pub enum ControlRequest {
+    CanUseTool(ToolCall),
+    HookCallback {
+        input: ToolCall,
+    },
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub struct ToolCall {
+    pub tool_name: String,
+    #[serde(alias = "tool_input")]
+    pub input: Value,
+    pub tool_use_id: Option<String>,
+    pub decision_reason_type: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ControlResponse {
+    pub request_id: String,
+    #[serde(default)]
+    pub response: Value,
+    pub error: Option<String>,
+}
+
+/// Reads any line: one that is no event of ours is [`Event::Other`].
+pub fn parse(line: &str) -> Event {
+    #[derive(Deserialize)]
+    struct Envelope {
+        r#type: String,
+    }
+
+    serde_json::from_str(line)
+        .or_else(|_| serde_json::from_str(&without_lone_surrogates(line)))
+        .unwrap_or_else(|error| match serde_json::from_str::<Envelope>(line) {
+            Ok(envelope) if matches!(&*envelope.r#type, "result" | "control_request") => {
+                Event::Garbled(error.to_string())
+            }
+            _ => Event::Other,
+        })
+}
+
+/// JavaScript can cut a string in the middle of a character, and will write out the half.
+fn without_lone_surrogates(line: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("a literal regex")
+    });
+    let mend = |escape: &Captures| match escape.get(1) {
+        Some(_) => char::REPLACEMENT_CHARACTER.to_string(),
+        None => escape[0].to_owned(),
+    };
+    ESCAPE.replace_all(line, mend).into_owned()
+}
+
+pub fn prompt(uuid: &str, text: &str) -> Value {
+    // Claude Code would answer a blank prompt itself, and its notice would pass for a reply.
+    let is_blank = text.chars().all(|c| c.is_whitespace() || c == '\u{feff}');
+    json!({
+        "type": "user",
+        "uuid": uuid,
+        // Keeps `/command` and `@file` plain text.
+        "client_composed": true,
+        "message": { "role": "user", "content": if is_blank { "(empty message)" } else { text } },
+    })
+}
+
+pub fn request(id: &str, request: &Value) -> Value {
+    json!({ "type": "control_request", "request_id": id, "request": request })
+}
+
+pub fn response(id: &str, response: &Value) -> Value {
+    let response = json!({ "subtype": "success", "request_id": id, "response": response });
+    json!({ "type": "control_response", "response": response })
+}
+
+pub fn refusal(id: &str) -> Value {
+    let response = json!({ "subtype": "error", "request_id": id, "error": "not supported" });
+    json!({ "type": "control_response", "response": response })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::sys::property::seeded;
+
+    fn result_of(line: &str) -> String {
+        match parse(line) {
+            Event::Result(outcome) => outcome.result.unwrap(),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(256))]
+
+        #[test]
+        fn a_reply_is_read_whole_or_not_at_all(text in ".*", cut in any::<prop::sample::Index>()) {
+            let line = json!({ "result": text, "novel": [1], "type": "result" }).to_string();
+            prop_assert_eq!(result_of(&line), text);
+            let torn = &line[..line.floor_char_boundary(cut.index(line.len()))];
+            prop_assert!(matches!(parse(torn), Event::Other));
+        }
+    }
+
+    #[test]
+    fn half_a_character_does_not_lose_the_line() {
+        let line = r#"{"type":"result","result":"\ud83d\ude00 \\ud83d \ud83d"}"#;
+        assert_eq!(result_of(line), "😀 \\ud83d \u{fffd}");
+    }
+
+    #[test]
+    fn only_a_line_that_matters_is_garbled() {
+        let garbled = parse(r#"{"type":"result","is_error":"maybe"}"#);
+        assert!(matches!(garbled, Event::Garbled(_)));
+        for line in ["", "warning", r#"{"type":"new"}"#, r#"{"type":"system"}"#] {
+            assert!(matches!(parse(line), Event::Other), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_blank_prompt_still_reaches_the_model() {
+        assert_eq!(prompt("id", " \n")["message"]["content"], "(empty message)");
+        assert_eq!(prompt("id", " a")["message"]["content"], " a");
+    }
+}
