@@ -258,6 +258,8 @@ pub fn prompt(uuid: &str, text: &str) -> Value {
         "uuid": uuid,
         // Keeps `/command` and `@file` plain text.
         "client_composed": true,
+        // Waits for a turn that Claude Code took by itself, instead of becoming an aside in it.
+        "priority": "later",
         "message": { "role": "user", "content": if is_blank { "(empty message)" } else { text } },
     })
 }
