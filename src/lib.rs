@@ -1,7 +1,15 @@
 //! The `runner` program. Its interface is the command line; `docs/architecture.md` maps the code.
 
 mod agent;
+mod cli;
+mod config;
+mod driver;
 mod gate;
+mod journal;
 mod machine;
+mod steps;
 mod sys;
+mod view;
 mod workflow;
+
+pub use cli::main;

@@ -106,6 +106,8 @@ pub enum Progress {
     Spending {
         usd: f64,
     },
+    /// The latest line that a script wrote.
+    Output(String),
     /// Worth telling the user, though the turn goes on: a retry, a compaction, a limit drawing near.
     Notice(String),
 }

@@ -128,6 +128,14 @@ impl Desk {
         }
     }
 
+    /// Keeps a copy of a gate file that no run owns, before an agent gets to overwrite it.
+    pub(super) fn keep_stray(&self, path: &Path) -> io::Result<()> {
+        match Content::of(path) {
+            content if content.is_blank() => Ok(()),
+            content => self.set_aside(path, &content, "held text that no run owns"),
+        }
+    }
+
     fn keep_content(&self, path: &Path, content: &Content) -> io::Result<PathBuf> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         match content {

@@ -7,12 +7,14 @@
 
 mod added;
 mod answer;
+mod claims;
 mod command;
 mod compose;
 mod desk;
 mod fence;
 mod file;
 mod hint;
+pub mod inbox;
 mod judge;
 mod late;
 mod marker;
@@ -22,7 +24,8 @@ mod watch;
 #[cfg(test)]
 mod fixtures;
 
-pub use answer::{Refusal, Response, respond};
+pub use answer::{Response, respond};
+pub use claims::{Claims, request_file};
 pub use compose::{ask_text, request_text, state_text};
 pub use desk::{Desk, Notice};
 pub use hint::instructions;

@@ -138,3 +138,9 @@ pub enum Channel {
     Terminal,
     Command,
 }
+
+impl std::fmt::Display for Channel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

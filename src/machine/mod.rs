@@ -1,7 +1,28 @@
 //! A run as a pure function of its journal.
+//!
+//! [`Run::apply`] folds a record into the state, and [`Run::next`] says what an agent should do
+//! about it. Neither knows of files, clocks or chance, so resuming is replaying.
 
+mod action;
+mod agent;
+mod apply;
+mod event;
 mod gate;
+mod options;
+mod run;
+mod transition;
 mod turn;
 
+pub use action::{Action, Posing};
+pub use agent::{AgentState, Conversation, Phase, Visit};
+pub use event::{
+    Document, Ending, Entry, Event, Exit, Prompt, Record, Revision, Start, Status, Work,
+};
 pub use gate::*;
+pub use options::{OnAsk, Options};
+pub use run::{MAIN, Run};
+pub use transition::{Ask, Destination, Fork, Move, Transition};
 pub use turn::*;
+
+#[cfg(test)]
+mod tests;

@@ -19,6 +19,25 @@ pub struct Cost {
     pub estimated: bool,
 }
 
+impl Cost {
+    /// Without the dust that adding prices leaves.
+    pub fn rounded_usd(self) -> f64 {
+        (self.usd * 1e8).round() / 1e8
+    }
+}
+
+impl std::fmt::Display for Cost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let digits = if self.usd > 0.0 && self.usd < 1.0 {
+            3
+        } else {
+            2
+        };
+        let mark = if self.estimated { " (estimated)" } else { "" };
+        write!(f, "${:.digits$}{mark}", self.usd)
+    }
+}
+
 impl std::ops::AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.usd += other.usd;

@@ -110,6 +110,15 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+/// Where `path` leads through its symlinks, even if its last parts are yet to be created.
+pub fn resolve(path: &Path) -> PathBuf {
+    let resolved = path.ancestors().find_map(|ancestor| {
+        let rest = path.strip_prefix(ancestor).ok()?;
+        Some(ancestor.canonicalize().ok()?.join(rest))
+    });
+    normalize(resolved.as_deref().unwrap_or(path))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

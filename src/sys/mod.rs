@@ -1,8 +1,10 @@
 //! One helper for each thing that the operating system makes hard to get right.
 
 pub mod fs;
+pub mod period;
 pub mod process;
 pub mod text;
+pub mod yaml;
 
 #[cfg(test)]
 pub mod property;

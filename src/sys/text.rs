@@ -38,6 +38,11 @@ pub fn decode(bytes: &[u8]) -> Result<String, Undecodable> {
     }
 }
 
+/// As [`decode`], for text that is only shown: what cannot be decoded becomes U+FFFD.
+pub fn decode_lossy(bytes: &[u8]) -> String {
+    decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())
+}
+
 /// UTF-16 without a BOM gives itself away by the zero half of its ASCII characters.
 fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
     let pairs = || bytes.chunks_exact(2).take(512);

@@ -20,3 +20,29 @@ pub struct Tools {
     pub allow: Vec<String>,
     pub deny: Vec<String>,
 }
+
+impl Permissions {
+    /// A state may confine the agent further than the run does, never less.
+    pub fn confined_by(self, state: Option<Self>) -> Self {
+        match state {
+            Some(state @ (Self::ReadOnly | Self::Ask)) => self.min(state),
+            _ => self,
+        }
+    }
+}
+
+impl std::str::FromStr for Permissions {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "read-only" => Ok(Self::ReadOnly),
+            "ask" => Ok(Self::Ask),
+            "edits" => Ok(Self::Edits),
+            "skip" => Ok(Self::Skip),
+            _ => Err(format!(
+                "`{text}` is not one of edits, ask, read-only, skip"
+            )),
+        }
+    }
+}

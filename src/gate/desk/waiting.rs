@@ -28,7 +28,10 @@ impl Snapshot {
 
 impl Desk {
     /// Waits until the file holds an answer. Dropping the future loses nothing.
-    pub async fn wait(&self, gate: &Gate) -> io::Result<Answer> {
+    ///
+    /// `unanswered` is called once, when what the file held at the start has proved no answer.
+    pub async fn wait(&self, gate: &Gate, unanswered: impl FnOnce()) -> io::Result<Answer> {
+        let mut unanswered = Some(unanswered);
         let (path, poll) = (&gate.file, self.0.timing.quiet);
         let mut cues = self.cues(path);
         let mut seen = Snapshot::of(path);
@@ -48,6 +51,9 @@ impl Desk {
                 }
             }
             let due = self.judge(gate, |judge| judge.next_due());
+            if let Some(unanswered) = unanswered.take_if(|_| due.is_none()) {
+                unanswered();
+            }
             let pause = due.map_or(poll, |due| due.saturating_sub(self.now()).min(poll));
             let stir = cues.next(pause).await;
 

@@ -59,7 +59,7 @@ impl Bench {
 
     fn wait(&self) -> tokio::task::JoinHandle<Answer> {
         let (desk, gate) = (self.desk.clone(), self.gate.clone());
-        tokio::spawn(async move { soon(desk.wait(&gate)).await.unwrap() })
+        tokio::spawn(async move { soon(desk.wait(&gate, || {})).await.unwrap() })
     }
 
     fn write(&self, content: impl AsRef<[u8]>) {

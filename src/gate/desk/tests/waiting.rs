@@ -174,12 +174,15 @@ async fn a_new_process_leaves_a_draft_and_takes_a_finished_reply() {
     );
     desk.post(&bench.gate).unwrap();
     assert!(
-        tokio::time::timeout(QUIET, desk.wait(&bench.gate))
+        tokio::time::timeout(QUIET, desk.wait(&bench.gate, || {}))
             .await
             .is_err()
     );
     assert_eq!(bench.read(), draft);
 
     bench.write(bench.reply("done"));
-    assert_eq!(soon(desk.wait(&bench.gate)).await.unwrap().reply, "done");
+    assert_eq!(
+        soon(desk.wait(&bench.gate, || {})).await.unwrap().reply,
+        "done"
+    );
 }

@@ -1,0 +1,145 @@
+//! `runner answer`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::args::read_text;
+use super::error::{Error, Exit, Result};
+use super::surroundings::Surroundings;
+use super::terminal::{self, Bystander};
+use crate::config::Flags;
+use crate::driver::{self, Verdict};
+use crate::gate::{self, Response};
+use crate::journal::RunFolder;
+use crate::machine::{Channel, Gate};
+use crate::sys::text;
+
+#[derive(Args)]
+#[command(
+    override_usage = "runner answer [RUN] [--gate ID] <TEXT | --approve | --finish | --file FILE>"
+)]
+pub struct AnswerArgs {
+    /// The run, unless only one is waiting, and then the reply
+    #[arg(value_name = "[RUN] TEXT", num_args = 0..=2, allow_negative_numbers = true)]
+    words: Vec<String>,
+    /// The gate, where a run has several open
+    #[arg(long, value_name = "ID")]
+    gate: Option<String>,
+    /// Answer with the gate file's text as it stands
+    #[arg(long, group = "how")]
+    approve: bool,
+    /// Answer with an empty file
+    #[arg(long, group = "how")]
+    finish: bool,
+    /// Read the reply from a file; - is stdin
+    #[arg(long, group = "how")]
+    file: Option<PathBuf>,
+}
+
+pub async fn answer(here: &Surroundings, mut args: AnswerArgs) -> Result<Exit> {
+    let response = response(here, &mut args)?;
+    if args.words.len() > 1 {
+        return Err(Error::usage(
+            "give a reply or --approve, --finish or --file, not both",
+        ));
+    }
+    let (folder, gate) = find_gate(here, args.words.first(), args.gate.as_ref())?;
+    let answer = gate::respond(&gate, &response).map_err(Error::failed)?;
+    let config = here.config(Flags::new())?;
+    let was_alive = folder.is_alive();
+    let (id, run) = (&gate.id, &folder.id);
+    match driver::answer(
+        &folder,
+        &config,
+        &mut Bystander,
+        id,
+        answer,
+        Channel::Command,
+    )
+    .await?
+    {
+        Verdict::Won if was_alive => terminal::say(&format!("answered gate {id} of run {run}")),
+        Verdict::Won => terminal::say(&format!(
+            "answered gate {id}. The run is not alive; to go on:\nrunner resume {run}"
+        )),
+        Verdict::Lost(channel) => {
+            return Err(Error::failed(format!(
+                "gate {id} was already answered, by {channel}; `runner log {run}` shows how"
+            )));
+        }
+        Verdict::Closed => {
+            return Err(Error::failed(format!(
+                "gate {id} closed before this answer came"
+            )));
+        }
+    }
+    Ok(Exit::OK)
+}
+
+/// Takes the reply out of the words, which leaves the run.
+fn response(here: &Surroundings, args: &mut AnswerArgs) -> Result<Response> {
+    let needed = "give a reply, or --approve, --finish or --file";
+    match (&args.file, args.words.as_slice()) {
+        (Some(file), _) => Ok(Response::Text(read_text(file)?)),
+        _ if args.approve => Ok(Response::Approve),
+        _ if args.finish => Ok(Response::Finish),
+        (_, [word]) if names_a_run(here, word) => {
+            Err(Error::usage(format!("`{word}` is a run; {needed}")))
+        }
+        _ => args
+            .words
+            .pop()
+            .map(Response::Text)
+            .ok_or_else(|| Error::usage(needed)),
+    }
+}
+
+/// A forgotten reply must not send the run's id in its place. A short word may be a true reply.
+fn names_a_run(here: &Surroundings, word: &str) -> bool {
+    here.project
+        .find(word)
+        .is_ok_and(|run| run.id == word || word.contains('-'))
+}
+
+fn find_gate(
+    here: &Surroundings,
+    run: Option<&String>,
+    id: Option<&String>,
+) -> Result<(RunFolder, Gate)> {
+    let runs = match run {
+        Some(run) => {
+            let folder = here.project.find(run)?;
+            let run = folder.replay()?;
+            vec![(folder, run)]
+        }
+        None => here.unfinished()?,
+    };
+    let mut open: Vec<(RunFolder, Gate)> = (runs.iter())
+        .flat_map(|(folder, run)| run.open_gates().map(|gate| (folder.clone(), gate.clone())))
+        .filter(|(_, gate)| id.is_none_or(|id| gate.id == *id))
+        .collect();
+    if open.len() > 1 {
+        let choice = |(folder, gate): &(RunFolder, Gate)| {
+            format!(
+                "\n  {} --gate {}  ({}: {})",
+                folder.id,
+                gate.id,
+                gate.agent,
+                text::summary(gate.prompt(), 50)
+            )
+        };
+        return Err(Error::usage(format!(
+            "several gates are open; name one:{}",
+            open.iter().map(choice).collect::<String>()
+        )));
+    }
+    open.pop().ok_or_else(|| {
+        let what = id.map_or("there is no open gate".into(), |id| {
+            format!("gate {id} is not open")
+        });
+        Error::failed(format!(
+            "{what}: it may be already answered; `runner status` shows where a run stands"
+        ))
+    })
+}

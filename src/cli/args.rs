@@ -1,0 +1,206 @@
+//! The commands and the flags that a run takes.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+use super::error::{Error, Result};
+use super::{answer, cancel, list, log, resume, run, status};
+use crate::config::{Config, Flags};
+use crate::sys::process::REAP_COMMAND;
+use crate::sys::{fs, text};
+use crate::workflow::template;
+
+/// Walks a folder of prompts and scripts as a state machine, and stops where it needs you.
+#[derive(Parser)]
+#[command(
+    name = "runner",
+    version,
+    args_conflicts_with_subcommands = true,
+    args_override_self = true
+)]
+#[command(arg_required_else_help = true, max_term_width = 100)]
+#[command(after_help = "Example:\n  runner feat --input idea.md")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::RunArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start a run (the word `run` may be left out)
+    Run(run::RunArgs),
+    /// Go on with an interrupted, waiting, paused or failed run
+    Resume(resume::ResumeArgs),
+    /// List this project's runs, newest first
+    List(list::ListArgs),
+    /// Show where a run stands
+    Status(status::StatusArgs),
+    /// Show every step of a run, with its time, cost, prompt and reply
+    Log(log::LogArgs),
+    /// Answer a gate, whether or not its run is alive
+    Answer(answer::AnswerArgs),
+    /// Stop a run and all its processes, for good
+    Cancel(cancel::CancelArgs),
+    /// Check Claude Code, its login, git and the config
+    Doctor,
+    /// Write a commented config to .runner/config.toml
+    Init,
+    #[command(name = REAP_COMMAND, hide = true)]
+    Reap { ledger: PathBuf },
+}
+
+pub fn parse(arguments: impl Iterator<Item = OsString>) -> clap::error::Result<Command> {
+    let cli = Cli::try_parse_from(protect_text(arguments.collect()))?;
+    match cli.command.unwrap_or(Command::Run(cli.run)) {
+        Command::Run(run) if run.workflow.is_none() => {
+            let kind = clap::error::ErrorKind::MissingRequiredArgument;
+            Err(Cli::command().error(kind, "name a workflow to run, such as `feat`"))
+        }
+        command => Ok(command),
+    }
+}
+
+/// Lets a text start with a dash, as a list does, while a mistyped flag is still an error.
+fn protect_text(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    let is_text = |argument: &OsString| {
+        let argument = argument.to_string_lossy();
+        let name = argument.split('=').next().unwrap_or_default();
+        name.starts_with('-') && name.contains(char::is_whitespace)
+    };
+    while let Some(at) = arguments
+        .windows(2)
+        .position(|pair| pair[0] == "--input" && is_text(&pair[1]))
+    {
+        let text = arguments.remove(at + 1);
+        arguments[at].extend(["=".as_ref(), text.as_os_str()]);
+    }
+    if arguments.last().is_some_and(is_text) && !arguments.contains(&"--".into()) {
+        arguments.insert(arguments.len() - 1, "--".into());
+    }
+    arguments
+}
+
+#[derive(Args, Default)]
+pub struct InputArgs {
+    /// The first state's {{input}}; with `resume`, the reply to the open gate
+    #[arg(long, value_name = "TEXT", num_args = 0..=1, allow_negative_numbers = true)]
+    input: Option<String>,
+    /// Read that text from a file; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "input")]
+    input_file: Option<PathBuf>,
+    /// Set a variable
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
+    vars: Vec<(String, String)>,
+}
+
+impl InputArgs {
+    pub fn text(&self) -> Result<Option<String>> {
+        let from_file = self.input_file.as_deref().map(read_text).transpose()?;
+        Ok(from_file.or_else(|| self.input.clone()))
+    }
+
+    pub fn vars(&self) -> BTreeMap<String, String> {
+        self.vars.iter().cloned().collect()
+    }
+}
+
+/// Reads a file that the command line names, or stdin for `-`.
+pub fn read_text(path: &std::path::Path) -> Result<String> {
+    if path != "-" {
+        return Ok(text::read(path)?);
+    }
+    let on_stdin = |error: &dyn std::fmt::Display| Error::failed(format!("stdin: {error}"));
+    let bytes = fs::read_within(std::io::stdin(), text::LIMIT).map_err(|error| on_stdin(&error))?;
+    text::decode(&bytes).map_err(|error| on_stdin(&error))
+}
+
+fn variable(assignment: &str) -> std::result::Result<(String, String), String> {
+    let (name, value) = assignment.split_once('=').ok_or("write it as NAME=VALUE")?;
+    template::check_variable_name(name).map(|()| (name.to_owned(), value.to_owned()))
+}
+
+/// Each is also a key of the config, which alone knows how to read it.
+#[derive(Args, Default)]
+#[command(next_help_heading = "Settings")]
+pub struct SettingArgs {
+    /// The model for states that name none [default: the agent's own]
+    #[arg(long)]
+    model: Option<String>,
+    /// The effort for states that name none [default: the agent's own]
+    #[arg(long)]
+    effort: Option<String>,
+    /// The agent to use [default: claude]
+    #[arg(long)]
+    backend: Option<String>,
+    /// Pause once the run has cost this much
+    #[arg(long, value_name = "USD", value_parser = setting("budget"))]
+    budget: Option<String>,
+    /// Retry a turn that is silent for this long; 0 for no limit [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = setting("timeout"))]
+    timeout: Option<String>,
+    /// Agent turns at once [default: 4]
+    #[arg(long, value_name = "N", value_parser = setting("max_agents"))]
+    max_agents: Option<String>,
+    /// At a gate: wait, pause (exit 2) or reject (fail) [default: wait]
+    #[arg(long, value_name = "WHAT", value_parser = setting("on_ask"))]
+    on_ask: Option<String>,
+    /// edits, ask, read-only or skip [default: edits]
+    #[arg(long, value_name = "MODE", value_parser = setting("permissions"))]
+    permissions: Option<String>,
+    /// Pause at a usage limit instead of waiting for it to lift
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = setting("no_wait"))]
+    no_wait: Option<String>,
+    /// Show only gates, prints, warnings and errors
+    #[arg(long, short)]
+    quiet: bool,
+    /// Also show the agent's messages and what scripts write
+    #[arg(long, short)]
+    verbose: bool,
+    /// Print events on stdout, one a line, in place of the result
+    #[arg(long)]
+    json: bool,
+}
+
+fn setting(key: &'static str) -> impl Fn(&str) -> std::result::Result<String, String> + Clone {
+    move |value| Config::check(key, value).map(|()| value.to_owned())
+}
+
+impl SettingArgs {
+    /// The flags that a run keeps.
+    pub fn lasting(&self) -> Flags {
+        let given = [
+            ("model", &self.model),
+            ("effort", &self.effort),
+            ("backend", &self.backend),
+            ("budget", &self.budget),
+            ("timeout", &self.timeout),
+            ("max_agents", &self.max_agents),
+            ("on_ask", &self.on_ask),
+            ("permissions", &self.permissions),
+            ("no_wait", &self.no_wait),
+        ];
+        given
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value.clone()?)))
+            .collect()
+    }
+
+    /// The flags that shape this process's output, and so last no longer than it does.
+    pub fn passing(&self) -> Flags {
+        let given = [
+            ("quiet", self.quiet),
+            ("verbose", self.verbose),
+            ("json", self.json),
+        ];
+        given
+            .into_iter()
+            .filter(|(_, on)| *on)
+            .map(|(key, _)| (key.to_owned(), "true".to_owned()))
+            .collect()
+    }
+}

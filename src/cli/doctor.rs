@@ -1,0 +1,71 @@
+//! `runner doctor`
+
+use super::error::{Exit, Result};
+use super::surroundings::Surroundings;
+use super::terminal;
+use crate::agent::claude;
+use crate::config::{Config, Flags};
+use crate::sys::text;
+
+type Finding = std::result::Result<String, String>;
+
+pub async fn doctor(here: &Surroundings) -> Result<Exit> {
+    let loaded = Config::load(
+        &here.project,
+        &|name| std::env::var(name).ok(),
+        &Flags::new(),
+    );
+    let settings = match &loaded {
+        Ok(config) if config.warnings.is_empty() => Ok("no problems".to_owned()),
+        Ok(config) => Ok(config.warnings.join("; ")),
+        Err(error) => Err(error.to_string()),
+    };
+    let config = loaded.unwrap_or_default();
+    let mut findings = vec![
+        ("config", settings),
+        ("Claude Code", claude::version(&config.claude).await),
+    ];
+    if findings[1].1.is_ok() {
+        findings.push(("login", claude::login(&config.claude).await));
+    }
+    findings.extend([
+        ("bash", version("bash").await),
+        ("git", version("git").await),
+        ("project", project(here)),
+    ]);
+
+    for (subject, finding) in &findings {
+        let (mark, text) = match finding {
+            Ok(text) => (terminal::green("ok  "), text),
+            Err(text) => (terminal::red("FAIL"), text),
+        };
+        terminal::print_styled(&format!("{mark}  {subject:<12} {}", terminal::plain(text)))?;
+    }
+    Ok(if findings.iter().all(|(_, finding)| finding.is_ok()) {
+        Exit::OK
+    } else {
+        Exit::FAILED
+    })
+}
+
+async fn version(program: &str) -> Finding {
+    let output = tokio::process::Command::new(program)
+        .arg("--version")
+        .output()
+        .await;
+    let output =
+        output.map_err(|error| format!("{error}; install {program}, and put it on PATH"))?;
+    Ok(text::decode_lossy(&output.stdout)
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned())
+}
+
+fn project(here: &Surroundings) -> Finding {
+    let root = here.project.root.display();
+    match rustix::fs::access(&here.project.root, rustix::fs::Access::WRITE_OK) {
+        Ok(()) => Ok(format!("runs are kept in {root}/.runner")),
+        Err(error) => Err(format!("runs cannot be kept in {root}: {error}")),
+    }
+}

@@ -1,0 +1,64 @@
+//! `runner list`
+
+use clap::Args;
+
+use super::error::{Exit, Result};
+use super::surroundings::Surroundings;
+use super::terminal;
+use crate::machine::Cost;
+use crate::sys::text;
+use crate::view::RunView;
+
+#[derive(Args)]
+pub struct ListArgs {
+    /// Print a JSON array, each item as `status --json` gives it
+    #[arg(long)]
+    pub json: bool,
+}
+
+pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
+    let mut runs = Vec::new();
+    for folder in here.project.all_runs()? {
+        match RunView::of(&folder) {
+            Ok(run) => runs.push(run),
+            Err(error) => terminal::say(&terminal::warning(&error.to_string())),
+        }
+    }
+    runs.sort_by_key(|run| std::cmp::Reverse(run.started_at));
+    if args.json {
+        terminal::print_json(&runs)?;
+    } else if runs.is_empty() {
+        terminal::say("There are no runs yet. Start one with: runner feat --input idea.md");
+    } else {
+        let rows = runs.iter().map(|run| {
+            let place = run
+                .result
+                .as_deref()
+                .or(run.agents.first().map(|main| main.state.as_str()));
+            [
+                run.run_id.clone(),
+                run.status.to_string(),
+                run.workflow.clone(),
+                terminal::local_time(run.started_at),
+                Cost {
+                    usd: run.cost_usd,
+                    estimated: run.cost_estimated,
+                }
+                .to_string(),
+                text::summary(place.unwrap_or_default(), 40),
+            ]
+        });
+        terminal::print(&terminal::table(
+            [
+                "RUN",
+                "STATUS",
+                "WORKFLOW",
+                "STARTED",
+                "COST",
+                "STATE OR RESULT",
+            ],
+            rows,
+        ))?;
+    }
+    Ok(Exit::OK)
+}

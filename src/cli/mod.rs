@@ -1,0 +1,66 @@
+//! The command line: parse a request, call the library, show the result.
+
+mod answer;
+mod args;
+mod cancel;
+mod doctor;
+mod error;
+mod init;
+mod list;
+mod log;
+mod resume;
+mod run;
+mod session;
+mod status;
+mod surroundings;
+mod terminal;
+
+use std::process::ExitCode;
+
+use self::args::Command;
+use self::error::{Exit, Result};
+use self::surroundings::Surroundings;
+use crate::sys::process;
+
+/// Runs the command that this process was started with.
+pub fn main() -> ExitCode {
+    let exit = match args::parse(std::env::args_os()) {
+        Ok(command) => execute(command).unwrap_or_else(|error| error.show()),
+        Err(error) => {
+            let _ = error.print();
+            if error.use_stderr() {
+                Exit::USAGE
+            } else {
+                Exit::OK
+            }
+        }
+    };
+    exit.into()
+}
+
+fn execute(command: Command) -> Result<Exit> {
+    if let Command::Reap { ledger } = &command {
+        process::reap(ledger);
+        return Ok(Exit::OK);
+    }
+    let here = Surroundings::find()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let exit = runtime.block_on(async {
+        match command {
+            Command::Run(args) => run::run(&here, args).await,
+            Command::Resume(args) => resume::resume(&here, args).await,
+            Command::List(args) => list::list(&here, &args),
+            Command::Status(args) => status::status(&here, &args),
+            Command::Log(args) => log::log(&here, &args),
+            Command::Answer(args) => answer::answer(&here, args).await,
+            Command::Cancel(args) => cancel::cancel(&here, &args).await,
+            Command::Doctor => doctor::doctor(&here).await,
+            Command::Init => init::init(&here),
+            Command::Reap { .. } => Ok(Exit::OK),
+        }
+    });
+    runtime.shutdown_background();
+    exit
+}

@@ -1,0 +1,115 @@
+//! `runner <workflow>`
+
+use clap::Args;
+
+use super::args::{InputArgs, SettingArgs};
+use super::error::{Error, Exit, Result};
+use super::surroundings::Surroundings;
+use super::terminal::{self, Display};
+use super::{resume, session};
+use crate::driver::Driver;
+use crate::journal::RunFolder;
+use crate::machine::Start;
+use crate::workflow::{self, Scope, Severity, Workflow};
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// A folder, a state in one, or the name of a workflow in states/ or of a bundled one
+    pub workflow: Option<String>,
+    #[command(flatten)]
+    pub input: InputArgs,
+    /// Name the run yourself
+    #[arg(long, value_name = "ID", value_parser = |id: &str| RunFolder::check_id(id).map(|()| id.to_owned()))]
+    pub run_id: Option<String>,
+    #[command(flatten)]
+    pub settings: SettingArgs,
+}
+
+pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
+    let given = args.workflow.unwrap_or_default();
+    let found = workflow::locate(&given, &here.dir, &here.project.root).map_err(Error::usage)?;
+    let workflow = Workflow::open(&found.scope)?;
+    let state = found.first_state(&workflow)?;
+    let problems = workflow::preflight(&workflow, &state);
+    if problems
+        .iter()
+        .any(|problem| problem.severity == Severity::Error)
+    {
+        return Err(Error::Workflow(problems));
+    }
+    problems
+        .iter()
+        .for_each(|problem| terminal::say(&terminal::problem(problem)));
+
+    let flags = args.settings.lasting();
+    let config = here.config(
+        flags
+            .clone()
+            .into_iter()
+            .chain(args.settings.passing())
+            .collect(),
+    )?;
+    let nonce = uuid::Uuid::new_v4().simple().to_string()[..6].to_owned();
+    let start = Start {
+        run_id: args
+            .run_id
+            .clone()
+            .unwrap_or_else(|| run_id(&found.scope, &nonce)),
+        nonce,
+        workflow: given,
+        scope: found.scope,
+        state,
+        dir: here.dir.clone(),
+        input: args.input.text()?,
+        vars: args.input.vars(),
+        flags,
+        options: config.options.clone(),
+    };
+    if let Some(twin) = offer_twin(here, &start, args.run_id.is_none())? {
+        return resume::take_up(here, &twin, None, start.vars, &args.settings).await;
+    }
+    let folder = here.project.run(&start.run_id);
+    let mut display = Display::new(here, &folder, &config);
+    let outcome = Driver::start(&folder, start, config.clone(), &mut display)?
+        .drive()
+        .await;
+    session::conclude(display, &folder, &config, outcome)
+}
+
+fn run_id(scope: &Scope, nonce: &str) -> String {
+    let name: String = scope
+        .name()
+        .chars()
+        .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
+        .take(24)
+        .collect();
+    format!("{name}-{nonce}")
+        .trim_start_matches('-')
+        .to_lowercase()
+}
+
+/// Mentions an unfinished run of the same job, and returns it if the user would rather resume it.
+fn offer_twin(here: &Surroundings, start: &Start, may_offer: bool) -> Result<Option<RunFolder>> {
+    let job = |start: &Start| (start.scope.clone(), start.dir.clone(), start.input.clone());
+    let mut runs = here.unfinished()?.into_iter();
+    let Some((folder, run)) =
+        runs.find(|(folder, run)| job(&run.start) == job(start) && folder.id != start.run_id)
+    else {
+        return Ok(None);
+    };
+    let (id, alive) = (&folder.id, folder.is_alive());
+    let mut news = format!(
+        "run {id} has the same workflow and input, and is unfinished ({})",
+        run.status(alive)
+    );
+    if !alive {
+        news += &format!("; `runner resume {id}` goes on with it");
+    }
+    terminal::say(&terminal::warning(&news));
+    let reply = (may_offer && !alive)
+        .then(|| terminal::ask("Resume it instead? [Y/n] "))
+        .flatten();
+    Ok(reply
+        .filter(|reply| !reply.to_lowercase().starts_with('n'))
+        .map(|_| folder))
+}

@@ -1,0 +1,69 @@
+//! Where a command was given: its folder, its project and their settings.
+
+use std::path::PathBuf;
+
+use super::error::{Error, Result};
+use super::terminal;
+use crate::config::{Config, Flags};
+use crate::journal::{Project, RunFolder};
+use crate::machine::Run;
+
+pub struct Surroundings {
+    pub dir: PathBuf,
+    pub project: Project,
+}
+
+impl Surroundings {
+    pub fn find() -> Result<Self> {
+        let dir = std::env::current_dir()
+            .map_err(|error| Error::failed(format!("the current folder: {error}")))?;
+        Ok(Self {
+            project: Project::around(&dir),
+            dir,
+        })
+    }
+
+    pub fn config(&self, flags: Flags) -> Result<Config> {
+        let config = Config::load(&self.project, &|name| std::env::var(name).ok(), &flags)?;
+        config
+            .warnings
+            .iter()
+            .for_each(|warning| terminal::say(&terminal::warning(warning)));
+        Ok(config)
+    }
+
+    /// The runs that are not over, newest first. One that cannot be read is passed over.
+    pub fn unfinished(&self) -> Result<Vec<(RunFolder, Run)>> {
+        let folders = self.project.unfinished_runs()?.into_iter();
+        let mut runs: Vec<_> = folders
+            .filter_map(|folder| Some((folder.replay().ok()?, folder)))
+            .collect();
+        runs.retain(|(run, _)| !run.is_over());
+        runs.sort_by_key(|(run, _)| std::cmp::Reverse(run.started_at));
+        Ok(runs
+            .into_iter()
+            .map(|(run, folder)| (folder, run))
+            .collect())
+    }
+
+    /// The run that was named, or else the one that was last written to.
+    pub fn named_or_latest(&self, id: Option<&str>) -> Result<RunFolder> {
+        if let Some(id) = id {
+            return Ok(self.project.find(id)?);
+        }
+        let written = |folder: &RunFolder| {
+            folder
+                .journal()
+                .metadata()
+                .and_then(|file| file.modified())
+                .ok()
+        };
+        let latest = self.project.all_runs()?.into_iter().max_by_key(written);
+        latest.ok_or_else(|| {
+            Error::failed(format!(
+                "there are no runs in {} yet",
+                self.project.root.display()
+            ))
+        })
+    }
+}

@@ -1,0 +1,250 @@
+//! Answers a gate from the keyboard of the waiting run.
+
+use std::io::{self, Write};
+use std::process::Command;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::termios::{
+    self, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios,
+};
+
+use super::screen::Screen;
+use super::{dim, warning};
+use crate::gate::inbox::{self, Letter};
+use crate::gate::{self, Response};
+use crate::journal::RunFolder;
+use crate::machine::{Channel, Gate, GateKind, Need};
+
+/// A key counts only if it stands alone: someone typing in the wrong window answers nothing.
+const ALONE: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 400_000_000,
+};
+const TYPING: Timespec = Timespec {
+    tv_sec: 1,
+    tv_nsec: 0,
+};
+const PASTED: Timespec = Timespec {
+    tv_sec: 0,
+    tv_nsec: 50_000_000,
+};
+
+pub struct Keys(Arc<Shared>);
+
+struct Shared {
+    folder: RunFolder,
+    screen: Screen,
+    /// The terminal as we found it.
+    original: Termios,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// The last one is on the screen, and is the one that the keys answer.
+    gates: Vec<Gate>,
+    listening: bool,
+    /// An editor or a half-typed reply has the terminal.
+    busy: bool,
+}
+
+impl Keys {
+    pub fn new(folder: &RunFolder, screen: &Screen) -> Option<Self> {
+        let original = termios::tcgetattr(io::stdin())
+            .ok()
+            .filter(|_| super::is_interactive())?;
+        let (folder, screen) = (folder.clone(), screen.clone());
+        Some(Self(Arc::new(Shared {
+            folder,
+            screen,
+            original,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        })))
+    }
+
+    /// Points the keys at this gate, and says what they do.
+    pub fn offer(&self, gate: &Gate) -> String {
+        let mut state = self.0.state();
+        state.gates.push(gate.clone());
+        self.0.set_mode(&state);
+        if !std::mem::replace(&mut state.listening, true) {
+            let shared = self.0.clone();
+            std::thread::spawn(move || shared.listen());
+        }
+        let keys = match &gate.kind {
+            GateKind::State { empty: Some(_), .. } => "a approve · f finish · r reply",
+            GateKind::State { .. } => "a approve · r reply",
+            GateKind::Request { request } if matches!(request.need, Need::Permission { .. }) => {
+                "r reply, such as /allow"
+            }
+            GateKind::Ask { .. } | GateKind::Request { .. } => "r reply",
+        };
+        format!("Keys: e editor · {keys}")
+    }
+
+    pub fn withdraw(&self, id: &str) {
+        let mut state = self.0.state();
+        let was_shown = state.gates.last().is_some_and(|gate| gate.id == id);
+        state.gates.retain(|gate| gate.id != id);
+        self.0.set_mode(&state);
+        if let Some(gate) = state.gates.last().filter(|_| was_shown) {
+            self.0.screen.say(&dim(&format!(
+                "The keys now answer {}",
+                gate.file.display()
+            )));
+        }
+    }
+
+    /// Restores the terminal, once the user is done with it.
+    pub fn finish(&self) {
+        let mut state = self
+            .0
+            .changed
+            .wait_while(self.0.state(), |state| state.busy)
+            .unwrap_or_else(PoisonError::into_inner);
+        if !std::mem::take(&mut state.gates).is_empty() {
+            self.0.set_mode(&state);
+        }
+    }
+}
+
+impl Shared {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Reads single keys while a gate is open. What was typed before it opened is dropped.
+    fn set_mode(&self, state: &State) {
+        self.changed.notify_all();
+        // A background job that touches the terminal is stopped.
+        if state.busy || !super::is_interactive() {
+            return;
+        }
+        let mut mode = self.original.clone();
+        if !state.gates.is_empty() {
+            mode.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
+            mode.special_codes[SpecialCodeIndex::VMIN] = 0;
+            mode.special_codes[SpecialCodeIndex::VTIME] = 0;
+            let _ = termios::tcflush(io::stdin(), QueueSelector::IFlush);
+        }
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &mode);
+    }
+
+    fn listen(&self) -> io::Result<()> {
+        loop {
+            drop(
+                self.changed
+                    .wait_while(self.state(), |state| state.gates.is_empty()),
+            );
+            is_ready(None)?;
+            let Some(gate) = self.state().gates.last().cloned() else {
+                continue;
+            };
+            if !super::is_interactive() {
+                std::thread::sleep(std::time::Duration::from_secs(1));
+                continue;
+            }
+            let mut typed = read()?;
+            while is_ready(Some(
+                if typed.trim_end().len() == 1 && "afer".contains(typed.trim_end()) {
+                    &ALONE
+                } else {
+                    &TYPING
+                },
+            ))? {
+                typed += &read()?;
+            }
+            let done = match (typed.trim_end(), &gate.kind) {
+                ("e", _) => self.borrow(|| edit(&gate)),
+                ("r", _) => self
+                    .borrow(read_reply)
+                    .and_then(|reply| match reply.trim() {
+                        "" => Ok(()),
+                        _ => self.send(&gate, &Response::Text(reply)),
+                    }),
+                ("a", GateKind::State { .. }) => self.send(&gate, &Response::Approve),
+                ("f", GateKind::State { .. }) => self.send(&gate, &Response::Finish),
+                ("", _) => Ok(()),
+                (typed, _) => Err(io::Error::other(format!(
+                    "`{typed}` answers nothing; press r to type a reply"
+                ))),
+            };
+            if let Err(error) = done {
+                self.screen.say(&warning(&error.to_string()));
+            }
+        }
+    }
+
+    /// Gives the terminal, in its usual mode, to `borrower`.
+    fn borrow<T>(&self, borrower: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        self.state().busy = true;
+        let _ = termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.original);
+        let result = self.screen.lend(borrower);
+        let mut state = self.state();
+        state.busy = false;
+        self.set_mode(&state);
+        result
+    }
+
+    fn send(&self, gate: &Gate, response: &Response) -> io::Result<()> {
+        let answer = gate::respond(gate, response).map_err(io::Error::other)?;
+        let letter = Letter::Answer {
+            gate: gate.id.clone(),
+            answer,
+            channel: Channel::Terminal,
+        };
+        inbox::post(&self.folder, &letter).map(drop)
+    }
+}
+
+/// An error means that the terminal is gone.
+fn is_ready(within: Option<&Timespec>) -> io::Result<bool> {
+    let stdin = io::stdin();
+    let mut fds = [PollFd::new(&stdin, PollFlags::IN)];
+    let ready = rustix::io::retry_on_intr(|| poll(&mut fds, within))?;
+    if fds[0]
+        .revents()
+        .intersects(PollFlags::HUP | PollFlags::ERR | PollFlags::NVAL)
+    {
+        return Err(io::ErrorKind::BrokenPipe.into());
+    }
+    Ok(ready > 0)
+}
+
+fn read() -> io::Result<String> {
+    let mut bytes = [0; 4096];
+    let count = rustix::io::retry_on_intr(|| rustix::io::read(io::stdin(), &mut bytes))?;
+    Ok(String::from_utf8_lossy(&bytes[..count]).into_owned())
+}
+
+/// One line, or all the lines of a paste.
+fn read_reply() -> io::Result<String> {
+    write!(
+        io::stderr(),
+        "Your reply (Enter sends it; an empty one goes back): "
+    )?;
+    let mut reply = read()?;
+    while is_ready(Some(&PASTED))? {
+        reply += &read()?;
+    }
+    Ok(reply)
+}
+
+fn edit(gate: &Gate) -> io::Result<()> {
+    // Through a shell, since an editor is often named with its flags.
+    let script = r#"eval "${VISUAL:-${EDITOR:-vi}}" '"$1"'"#;
+    let status = Command::new("sh")
+        .args(["-c", script, "sh"])
+        .arg(&gate.file)
+        .stdout(io::stderr())
+        .status()?;
+    match status.success() {
+        true => Ok(()),
+        false => Err(io::Error::other(format!(
+            "the editor failed ({status}); set $EDITOR"
+        ))),
+    }
+}

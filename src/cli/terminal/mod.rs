@@ -1,0 +1,71 @@
+//! All that reaches a terminal. Results go to stdout, and everything else to stderr.
+
+mod display;
+mod keys;
+mod live;
+mod screen;
+mod style;
+
+use std::io::{self, IsTerminal, Write};
+
+use serde::Serialize;
+
+pub use display::Display;
+pub use style::*;
+
+use super::error::{Error, Result};
+use crate::driver::Observer;
+use crate::gate::Notice;
+
+/// A line on stderr. `styled` comes from [`style`], or holds only our own words.
+pub fn say(styled: &str) {
+    // A run goes on without its terminal.
+    let _ = anstream::stderr().write_all(format!("{styled}\n").as_bytes());
+}
+
+/// A line on stdout, byte for byte.
+pub fn print(text: &str) -> Result<()> {
+    written(writeln!(io::stdout(), "{text}"))
+}
+
+pub fn print_styled(styled: &str) -> Result<()> {
+    written(writeln!(anstream::stdout(), "{styled}"))
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(&serde_json::to_string_pretty(value).map_err(Error::failed)?)
+}
+
+fn written(result: io::Result<()>) -> Result<()> {
+    result.map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Error::ClosedPipe,
+        _ => Error::failed(format!("stdout: {error}")),
+    })
+}
+
+/// Whether a person can see stderr and type to us.
+fn is_interactive() -> bool {
+    let in_front = rustix::termios::tcgetpgrp(io::stdin())
+        .is_ok_and(|group| group == rustix::process::getpgrp());
+    in_front && io::stderr().is_terminal()
+}
+
+/// The trimmed reply, or `None` where nobody is there to give one.
+pub fn ask(question: &str) -> Option<String> {
+    is_interactive().then_some(())?;
+    let _ = write!(io::stderr(), "{question}");
+    let mut reply = String::new();
+    let read = io::stdin().read_line(&mut reply).ok()?;
+    (read > 0).then(|| reply.trim().to_owned())
+}
+
+/// For a command that touches a run without driving it.
+pub struct Bystander;
+
+impl Observer for Bystander {
+    fn notice(&mut self, notice: Notice) {
+        if let Notice::Message(message) = notice {
+            say(&plain(&message));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! A TOML config file, read with its line numbers and changed without losing its comments.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use toml_edit::{Array, Document, Item, Table, TableLike, Value};
+
+use crate::sys::fs::{self, At};
+use crate::sys::text;
+
+pub struct ConfigFile {
+    path: PathBuf,
+    document: Document<String>,
+}
+
+pub struct Setting {
+    pub name: String,
+    /// `None` for a list or a table.
+    pub value: Option<String>,
+    /// Its file and line.
+    pub place: String,
+}
+
+impl ConfigFile {
+    pub fn read(path: PathBuf) -> io::Result<Option<Self>> {
+        let Some(source) = fs::optional(text::read(&path))? else {
+            return Ok(None);
+        };
+        let document = Document::parse(source.clone()).map_err(|error| {
+            let line = text::line_of(&source, error.span().map_or(0, |span| span.start));
+            io::Error::other(format!(
+                "{}:{line}: this is not valid TOML: {}",
+                path.display(),
+                error.message()
+            ))
+        })?;
+        Ok(Some(Self { path, document }))
+    }
+
+    /// What stands at the top level, or in `table`.
+    pub fn settings(&self, table: Option<&str>) -> Vec<Setting> {
+        let table: Option<&dyn TableLike> = match table {
+            Some(name) => self.document.get(name).and_then(Item::as_table_like),
+            None => Some(self.document.as_table()),
+        };
+        let setting = |(name, item): (&str, &Item)| {
+            let span = table.and_then(|table| table.key(name)?.span());
+            let line = text::line_of(self.document.raw(), span.map_or(0, |span| span.start));
+            let value = match item.as_value() {
+                Some(Value::String(text)) => Some(text.value().clone()),
+                Some(Value::Integer(number)) => Some(number.value().to_string()),
+                Some(Value::Float(number)) => Some(number.value().to_string()),
+                Some(Value::Boolean(flag)) => Some(flag.value().to_string()),
+                _ => None,
+            };
+            Setting {
+                name: name.to_owned(),
+                value,
+                place: format!("{}:{line}", self.path.display()),
+            }
+        };
+        table
+            .into_iter()
+            .flat_map(TableLike::iter)
+            .map(setting)
+            .collect()
+    }
+
+    pub fn allowed(&self, project: &Path) -> BTreeSet<String> {
+        let scopes = (self.document.get("projects"))
+            .and_then(|projects| projects.get(project.to_str()?)?.get("allow")?.as_array());
+        scopes
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub fn allow(path: PathBuf, project: &Path, scope: &str) -> io::Result<()> {
+        let mut document = Self::read(path.clone())?
+            .map(|file| file.document.into_mut())
+            .unwrap_or_default();
+        let mut table: Option<&mut dyn TableLike> = Some(document.as_table_mut());
+        for name in ["projects", &project.to_string_lossy()] {
+            let mut empty = Table::new();
+            empty.set_implicit(true);
+            table = table.and_then(|table| {
+                table
+                    .entry(name)
+                    .or_insert(empty.into())
+                    .as_table_like_mut()
+            });
+        }
+        let scopes = table.and_then(|table| {
+            table
+                .entry("allow")
+                .or_insert(Array::new().into())
+                .as_array_mut()
+        });
+        let scopes = scopes
+            .ok_or_else(|| {
+                io::Error::other("`projects` must hold tables, each with an `allow` list")
+            })
+            .at(&path)?;
+        if !scopes.iter().any(|known| known.as_str() == Some(scope)) {
+            scopes.push(scope);
+        }
+        fs::private_folder(fs::parent(&path))?;
+        fs::replace(&path, document.to_string())
+    }
+}

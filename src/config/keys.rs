@@ -1,0 +1,159 @@
+//! Every setting: its name, what it is for, and how its value is read.
+
+use super::Config;
+use crate::sys::period::Period;
+use crate::sys::text;
+
+pub struct Key {
+    pub name: &'static str,
+    about: &'static str,
+    /// As TOML: the default, where there is one.
+    example: &'static str,
+    pub set: fn(&mut Config, &str) -> Result<(), String>,
+}
+
+/// The tables that others read.
+pub const TABLES: &[&str] = &["projects"];
+
+macro_rules! keys {
+    ($($name:ident = $example:literal, $about:literal => $($field:ident).+ = $read:expr;)*) => {
+        &[$(Key {
+            name: stringify!($name),
+            about: $about,
+            example: $example,
+            set: |config, value| {
+                config.$($field).+ = $read(value)?;
+                Ok(())
+            },
+        }),*]
+    };
+}
+
+pub const KEYS: &[Key] = keys! {
+    model = "\"sonnet\"", "The model for states that name none. Unset: the agent's own default."
+        => options.model = optional;
+    effort = "\"high\"", "The effort for states that name none. Unset: the agent's own default."
+        => options.effort = optional;
+    backend = "\"claude\"", "The agent to use."
+        => options.backend = optional;
+    budget = "10.0", "US dollars after which a run pauses. Unset: no limit."
+        => options.budget = dollars;
+    timeout = "600", "Seconds that an agent may be silent before its turn is retried; 0 for no limit."
+        => options.timeout = str::parse;
+    max_agents = "4", "Agent turns at once; the rest queue."
+        => options.max_agents = positive;
+    on_ask = "\"wait\"", "At a gate: wait, pause (exit with code 2) or reject (fail)."
+        => options.on_ask = str::parse;
+    permissions = "\"edits\"", "edits, ask or read-only; in your own config, also skip."
+        => options.permissions = str::parse;
+    no_wait = "false", "Pause at a usage limit instead of waiting for it to lift."
+        => options.no_wait = switch;
+    retries = "3", "Retries of a turn that timed out, crashed or lost its connection."
+        => options.retries = count;
+    retry_delay = "\"5s\"", "The pause before the first retry; it doubles with each."
+        => options.retry_delay = str::parse;
+    empty_settle = "\"5s\"", "The countdown before an emptied gate file counts."
+        => settle.empty = duration;
+    autosave_settle = "\"3s\"", "The countdown before an answer counts, after three saves in a round."
+        => settle.autosave = duration;
+    idle_close = "\"5m\"", "How long an idle agent's process is kept warm."
+        => idle_close = str::parse;
+    notify = "\"notify-send 'A run needs you'\"", "A command that gets each new gate as JSON on stdin, or a URL to post it to."
+        => notify = optional;
+    claude = "\"claude\"", "The Claude Code program."
+        => claude = |value: &str| Ok::<_, String>(value.into());
+    quiet = "false", "Show only gates, prints, warnings and errors."
+        => quiet = switch;
+    verbose = "false", "Also show the agent's messages and what scripts write."
+        => verbose = switch;
+    json = "false", "Print events on stdout, one a line, in place of the result."
+        => json = switch;
+};
+
+impl Key {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        KEYS.iter().find(|key| key.name == name)
+    }
+}
+
+pub fn hint(unknown: &str) -> String {
+    match text::nearest(unknown, KEYS.iter().map(|key| key.name)) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "docs/config.md lists them".into(),
+    }
+}
+
+/// A config file with every setting in it, commented out.
+pub fn template() -> String {
+    let mut text =
+        "# Settings for runner in this project. A flag beats RUNNER_<KEY> in the environment,\n\
+        # which beats this file, which beats ~/.config/runner/config.toml.\n"
+            .to_owned();
+    for Key {
+        name,
+        about,
+        example,
+        ..
+    } in KEYS
+    {
+        text += &format!("\n# {about}\n# {name} = {example}\n");
+    }
+    text
+}
+
+fn optional(value: &str) -> Result<Option<String>, String> {
+    Ok(Some(value.to_owned()).filter(|value| !value.is_empty()))
+}
+
+fn dollars(value: &str) -> Result<Option<f64>, String> {
+    match value.trim_start_matches('$').parse::<f64>() {
+        Ok(usd) if usd.is_finite() && usd >= 0.0 => Ok(Some(usd)),
+        _ => Err(format!(
+            "`{value}` is not an amount; write US dollars, such as 2.50"
+        )),
+    }
+}
+
+fn count(value: &str) -> Result<u32, String> {
+    value
+        .parse()
+        .map_err(|_| format!("`{value}` is not a whole number"))
+}
+
+fn positive(value: &str) -> Result<usize, String> {
+    let number = value.parse().ok().filter(|number| *number > 0);
+    number.ok_or_else(|| format!("`{value}` is not a whole number above 0"))
+}
+
+fn duration(value: &str) -> Result<std::time::Duration, String> {
+    value.parse().map(Period::duration)
+}
+
+fn switch(value: &str) -> Result<bool, String> {
+    match value.to_lowercase().as_str() {
+        "true" | "1" => Ok(true),
+        "false" | "0" => Ok(false),
+        _ => Err(format!("`{value}` is neither true nor false")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_example_is_valid_and_documented() {
+        let manual = std::fs::read_to_string("docs/config.md").unwrap();
+        for key in KEYS {
+            assert_eq!(
+                Config::check(key.name, key.example.trim_matches('"')),
+                Ok(())
+            );
+            assert!(
+                manual.contains(&format!("| `{}` |", key.name)),
+                "{}",
+                key.name
+            );
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Settings, each from the first of: a flag, the environment, the project, the user.
+
+mod file;
+mod keys;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use keys::template;
+
+use self::file::ConfigFile;
+use self::keys::{KEYS, Key};
+use crate::gate::Settle;
+use crate::journal::Project;
+use crate::machine::Options;
+use crate::sys::period::Period;
+use crate::workflow::Permissions;
+
+/// Values by key, as text.
+pub type Flags = BTreeMap<String, String>;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub options: Options,
+    pub claude: PathBuf,
+    pub settle: Settle,
+    pub idle_close: Period,
+    pub notify: Option<String>,
+    pub quiet: bool,
+    pub verbose: bool,
+    pub json: bool,
+    /// The permission scopes that the user has allowed for good in this project.
+    pub allowed: BTreeSet<String>,
+    pub user_file: Option<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            options: Options::default(),
+            claude: "claude".into(),
+            settle: Settle {
+                empty: Duration::from_secs(5),
+                autosave: Duration::from_secs(3),
+            },
+            idle_close: Period::seconds(300),
+            notify: None,
+            quiet: false,
+            verbose: false,
+            json: false,
+            allowed: BTreeSet::new(),
+            user_file: None,
+            warnings: Vec::new(),
+        }
+    }
+}
+
+/// Whether a setting is surely the user's own choice.
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    User,
+    Surroundings,
+}
+
+impl Config {
+    pub fn load(
+        project: &Project,
+        env: &dyn Fn(&str) -> Option<String>,
+        flags: &Flags,
+    ) -> io::Result<Self> {
+        let env = |name: &str| env(name).filter(|value| !value.is_empty());
+        let folder = env("XDG_CONFIG_HOME").or_else(|| Some(env("HOME")? + "/.config"));
+        let user_file = folder.map(|folder| PathBuf::from(folder).join("runner/config.toml"));
+        let mut config = Self {
+            user_file: user_file.clone(),
+            ..Self::default()
+        };
+
+        if let Some(file) = user_file.map(ConfigFile::read).transpose()?.flatten() {
+            config.take(&file, None, Origin::User)?;
+            config.allowed = file.allowed(&project.root);
+        }
+        if let Some(file) = ConfigFile::read(project.config())? {
+            config.take(&file, None, Origin::Surroundings)?;
+        } else if let Some(file) = ConfigFile::read(project.root.join(".raymond/config.toml"))? {
+            config.take(&file, Some("raymond"), Origin::Surroundings)?;
+        }
+        for key in KEYS {
+            let name = format!("RUNNER_{}", key.name.to_uppercase());
+            if let Some(value) = env(&name) {
+                config.set(key, &value, &name, Origin::Surroundings)?;
+            }
+            if let Some(value) = flags.get(key.name) {
+                config.set(
+                    key,
+                    value,
+                    &format!("--{}", key.name.replace('_', "-")),
+                    Origin::User,
+                )?;
+            }
+        }
+        Ok(config)
+    }
+
+    /// Whether `value` suits the key, for a command line to ask before anything else happens.
+    pub fn check(key: &str, value: &str) -> Result<(), String> {
+        Key::named(key).map_or(Ok(()), |key| (key.set)(&mut Self::default(), value))
+    }
+
+    /// Keeps an `/allow always` in the user's own config.
+    pub fn allow_always(&self, project: &Project, scope: &str) -> io::Result<()> {
+        let path = self
+            .user_file
+            .clone()
+            .ok_or_else(|| io::Error::other("HOME is not set"))?;
+        ConfigFile::allow(path, &project.root, scope)
+    }
+
+    /// Takes the file's top level, or Raymond's `table`, whose other keys are not our business.
+    fn take(&mut self, file: &ConfigFile, table: Option<&str>, origin: Origin) -> io::Result<()> {
+        for setting in file.settings(table) {
+            let place = format!("{}: `{}`", setting.place, setting.name);
+            let (name, value) = match (setting.name.replace('-', "_").as_str(), setting.value) {
+                ("dangerously_skip_permissions", Some(value)) if value == "true" => {
+                    ("permissions".into(), Some("skip".into()))
+                }
+                (name, value) => (name.to_owned(), value),
+            };
+            match (Key::named(&name), value) {
+                (Some(key), Some(value)) => self.set(key, &value, &place, origin)?,
+                (Some(_), None) => {
+                    return Err(io::Error::other(format!("{place} takes one value")));
+                }
+                (None, _) if table.is_some() || keys::TABLES.contains(&name.as_str()) => {}
+                (None, _) => self
+                    .warnings
+                    .push(format!("{place} is not a setting; {}", keys::hint(&name))),
+            }
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, key: &Key, value: &str, place: &str, origin: Origin) -> io::Result<()> {
+        let before = self.options.permissions;
+        (key.set)(self, value.trim()).map_err(|why| io::Error::other(format!("{place}: {why}")))?;
+        if self.options.permissions == Permissions::Skip
+            && before != Permissions::Skip
+            && origin != Origin::User
+        {
+            self.options.permissions = before;
+            let why = "only `--permissions skip` or your own config can skip permissions";
+            self.warnings.push(format!("{place} is ignored: {why}"));
+        }
+        Ok(())
+    }
+}

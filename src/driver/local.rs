@@ -1,0 +1,337 @@
+//! Drives a run in this process, from taking it up to letting go of it.
+
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::MissedTickBehavior;
+use tokio_util::sync::CancellationToken;
+
+use super::pool::{Pool, Seat};
+use super::signals::{Heard, Signals};
+use super::{Observer, notify};
+use crate::config::{Config, Flags};
+use crate::gate::{Claims, Desk, Notice};
+use crate::journal::{Journal, RunFolder};
+use crate::machine::{Ending, Event, Meaning, Prompt, Run, Start, Status};
+use crate::steps::{self, Context, Report};
+use crate::sys::fs;
+use crate::sys::process::{self, Keeper};
+
+/// How often the inbox is looked at even if nobody rings.
+const TICK: Duration = Duration::from_secs(1);
+
+pub struct Driver<'a> {
+    pub(super) journal: Journal,
+    pub(super) context: Arc<Context>,
+    pub(super) observer: &'a mut dyn Observer,
+    reports: mpsc::UnboundedReceiver<Report>,
+    /// The agents whose next action may have changed.
+    pub(super) stirred: VecDeque<String>,
+    /// The agents that wait for one of the `max_agents` places.
+    pub(super) queued: VecDeque<String>,
+    pub(super) tasks: JoinSet<Done>,
+    /// By agent: its step in flight, the watch on its gate, and its turn's open request.
+    pub(super) steps: HashMap<String, CancellationToken>,
+    pub(super) watches: HashMap<String, AbortHandle>,
+    pub(super) requests: HashMap<String, oneshot::Sender<Meaning>>,
+    /// The agents whose step is a turn.
+    pub(super) turns: HashSet<String>,
+    /// The agents whose gate file may hold an answer that has yet to be judged.
+    pub(super) judging: HashSet<String>,
+    pub(super) pool: Pool,
+    notifications: JoinSet<()>,
+}
+
+/// How a step or a watch ended.
+pub(super) enum Done {
+    Step {
+        agent: String,
+        event: Event,
+        seat: Option<Seat>,
+    },
+    Watch {
+        agent: String,
+        event: io::Result<Event>,
+    },
+}
+
+pub struct Outcome {
+    pub run: Run,
+    pub ending: Ending,
+    /// The signal that stopped it, if one did.
+    pub signal: Option<i32>,
+}
+
+impl<'a> Driver<'a> {
+    pub fn start(
+        folder: &RunFolder,
+        start: Start,
+        config: Config,
+        observer: &'a mut dyn Observer,
+    ) -> io::Result<Self> {
+        let (journal, first) = Journal::create(folder, start)?;
+        observer.record(journal.run(), &first);
+        Self::new(journal, config, observer)
+    }
+
+    /// Takes the run as the journal has it, and ends whatever a dead process left running.
+    pub fn new(
+        journal: Journal,
+        config: Config,
+        observer: &'a mut dyn Observer,
+    ) -> io::Result<Self> {
+        let folder = journal.folder().clone();
+        fs::private_folder(&folder.step_files())?;
+        let keeper = Keeper::open(&folder.processes())?;
+        let (sender, reports) = mpsc::unbounded_channel();
+        let notices = sender.clone();
+        let desk = Desk::new(folder.kept(), config.settle, move |notice| {
+            drop(notices.send(Report::Desk(notice)))
+        });
+        let claims = Claims::new(folder.clone(), desk.clone());
+        let mut driver = Self {
+            journal,
+            context: Arc::new(Context {
+                folder,
+                config,
+                keeper,
+                desk,
+                claims,
+                reports: sender,
+            }),
+            observer,
+            reports,
+            stirred: VecDeque::new(),
+            queued: VecDeque::new(),
+            tasks: JoinSet::new(),
+            steps: HashMap::new(),
+            watches: HashMap::new(),
+            requests: HashMap::new(),
+            turns: HashSet::new(),
+            judging: HashSet::new(),
+            pool: Pool::default(),
+            notifications: JoinSet::new(),
+        };
+        for (agent, event) in driver.run().lost_attempts() {
+            driver.record(&agent, event);
+        }
+        Ok(driver)
+    }
+
+    pub fn resume(&mut self, flags: Flags, vars: BTreeMap<String, String>) {
+        let options = self.context.config.options.clone();
+        self.journal.record(
+            None,
+            Event::Resumed {
+                flags,
+                options,
+                vars,
+            },
+        );
+    }
+
+    /// Goes on until the run ends, has to pause, or is told to stop.
+    pub async fn drive(mut self) -> io::Result<Outcome> {
+        let mut signals = Signals::listen()?;
+        process::raise_file_limit();
+        self.stirred = self
+            .run()
+            .agents()
+            .iter()
+            .map(|agent| agent.id.clone())
+            .collect();
+        let ended = self.keep_going(&mut signals).await;
+        let stopped = tokio::select! {
+            stopped = self.stop(ended) => stopped,
+            signal = signals.stop() => {
+                self.context.keeper.kill_all();
+                Ok((Status::Interrupted.into(), Some(signal)))
+            }
+        };
+        let (ending, signal) = stopped?;
+        Ok(Outcome {
+            run: self.journal.into_run(),
+            ending,
+            signal,
+        })
+    }
+
+    async fn keep_going(&mut self, signals: &mut Signals) -> io::Result<(Ending, Option<i32>)> {
+        let mut tick = tokio::time::interval(TICK);
+        tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut has_mail = true;
+        loop {
+            if std::mem::take(&mut has_mail) && self.read_mail()? {
+                return Ok((Status::Cancelled.into(), None));
+            }
+            self.advance()?;
+            if let Some(ending) = self.ending() {
+                return Ok((ending, None));
+            }
+            self.pool.trim(
+                self.journal.run(),
+                self.context.config.idle_close.duration(),
+            );
+            self.observer.idle(self.journal.run());
+            let mut done = None;
+            tokio::select! {
+                biased;
+                heard = signals.next() => match heard {
+                    Heard::Stop(signal) => return Ok((Status::Interrupted.into(), Some(signal))),
+                    Heard::Bell => has_mail = true,
+                },
+                _ = tick.tick() => has_mail = true,
+                Some(finished) = self.tasks.join_next() => done = Some(finished),
+                Some(report) = self.reports.recv() => self.hear(report).await,
+            }
+            // All that is ready shares the next sync. What a step reported precedes its end.
+            self.hear_all().await;
+            while let Some(finished) = done.take().or_else(|| self.tasks.try_join_next()) {
+                self.finish(finished)?;
+            }
+        }
+    }
+
+    fn ending(&self) -> Option<Ending> {
+        if !self.judging.is_empty() {
+            return None;
+        }
+        let moving = self.steps.len() > self.requests.len();
+        self.run().rejected_gate().or_else(|| {
+            if moving {
+                None
+            } else {
+                self.run().standstill()
+            }
+        })
+    }
+
+    /// Stops every step and process, and records how the run ended, if the journal can take it.
+    async fn stop(
+        &mut self,
+        ended: io::Result<(Ending, Option<i32>)>,
+    ) -> io::Result<(Ending, Option<i32>)> {
+        self.steps.values().for_each(CancellationToken::cancel);
+        self.watches.values().for_each(AbortHandle::abort);
+        let mut recorded = Ok(());
+        while let Some(finished) = self.tasks.join_next().await {
+            self.hear_all().await;
+            recorded = recorded.and(self.finish(finished));
+        }
+        let ended = ended.and_then(|(ending, signal)| {
+            recorded?;
+            self.let_go(ending.clone()).map(|()| (ending, signal))
+        });
+        self.pool.close_all().await;
+        while self.notifications.join_next().await.is_some() {}
+        self.context.desk.finish();
+        self.hear_all().await;
+        ended
+    }
+
+    pub(super) fn let_go(&mut self, ending: Ending) -> io::Result<()> {
+        if ending.status == Status::Cancelled {
+            self.withdraw_gates()?;
+        }
+        self.journal.record(None, Event::Ended(ending));
+        self.commit()?;
+        if self.run().is_over() {
+            self.context.claims.release()?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn hear_all(&mut self) {
+        while let Ok(report) = self.reports.try_recv() {
+            self.hear(report).await;
+        }
+    }
+
+    async fn hear(&mut self, report: Report) {
+        let run = self.journal.run();
+        match report {
+            Report::Event { agent, event } => self.record(&agent, event),
+            Report::Progress { agent, progress } => self.observer.progress(run, &agent, progress),
+            Report::Request {
+                agent,
+                request,
+                decision,
+            } => {
+                self.requests.insert(agent.clone(), decision);
+                self.record(&agent, Event::Requested { request });
+            }
+            Report::Unanswered { agent } => {
+                self.judging.remove(&agent);
+                if let Some(gate) = run.agent(&agent).and_then(|agent| agent.open_gate()) {
+                    self.observer.waiting(run, gate);
+                }
+            }
+            Report::Desk(notice) => {
+                if let Notice::Saved { gate } = &notice {
+                    self.warm_for(gate).await;
+                }
+                self.observer.notice(notice);
+            }
+        }
+    }
+
+    /// The human is back at this gate, so its agent should be ready when they are done.
+    async fn warm_for(&mut self, gate: &str) {
+        let run = self.journal.run();
+        let gate = run
+            .open_gates()
+            .find(|open| open.id == gate && open.request().is_none());
+        let agent = gate.and_then(|gate| run.agent(&gate.agent));
+        if let Some(agent) = agent.filter(|agent| agent.conversation().anchor.is_some()) {
+            let setup = steps::setup(&self.context, run, agent, &Prompt::default());
+            self.pool.warm(&self.context, run, agent, &setup).await;
+        }
+    }
+
+    fn finish(&mut self, finished: Result<Done, tokio::task::JoinError>) -> io::Result<()> {
+        match finished {
+            Ok(Done::Step { agent, event, seat }) => {
+                self.steps.remove(&agent);
+                self.turns.remove(&agent);
+                self.requests.remove(&agent);
+                seat.into_iter().for_each(|seat| self.pool.put(seat));
+                self.record(&agent, event);
+            }
+            Ok(Done::Watch { agent, event }) => self.settle_gate(&agent, event?)?,
+            Err(error) if error.is_cancelled() => {}
+            Err(error) => return Err(io::Error::other(error)),
+        }
+        Ok(())
+    }
+
+    pub fn run(&self) -> &Run {
+        self.journal.run()
+    }
+
+    pub(super) fn record(&mut self, agent: &str, event: Event) {
+        self.stirred.extend(self.journal.record(Some(agent), event));
+    }
+
+    /// Nothing may be done about a record, nor shown of it, before this.
+    pub(super) fn commit(&mut self) -> io::Result<()> {
+        for record in self.journal.commit()? {
+            let run = self.journal.run();
+            self.observer.record(run, &record);
+            if let (Event::GateOpened { gate, .. }, Some(target)) =
+                (&record.event, &self.context.config.notify)
+                && let Some(gate) = run.open_gates().find(|open| open.id == *gate)
+            {
+                self.notifications.spawn(notify::send(
+                    self.context.clone(),
+                    target.clone(),
+                    notify::body(run, gate),
+                ));
+            }
+        }
+        Ok(())
+    }
+}

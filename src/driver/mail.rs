@@ -1,0 +1,207 @@
+//! Both ends of a run's inbox. Where no process drives the run, the sender stands in for one.
+
+use std::io;
+use std::time::Duration;
+
+use super::Observer;
+use super::local::Driver;
+use crate::config::Config;
+use crate::gate::Notice;
+use crate::gate::inbox::{self, Letter, Ticket};
+use crate::journal::{Journal, Reader, RunFolder};
+use crate::machine::{Answer, Channel, Event, Status};
+use crate::steps::Report;
+
+const POLL: Duration = Duration::from_millis(5);
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Debug, PartialEq)]
+pub enum Verdict {
+    Won,
+    /// Another channel answered first.
+    Lost(Channel),
+    /// The gate timed out or was withdrawn first.
+    Closed,
+}
+
+pub async fn answer(
+    folder: &RunFolder,
+    config: &Config,
+    observer: &mut dyn Observer,
+    gate: &str,
+    answer: Answer,
+    channel: Channel,
+) -> io::Result<Verdict> {
+    let ours = send(
+        folder,
+        config,
+        observer,
+        &Letter::Answer {
+            gate: gate.to_owned(),
+            answer,
+            channel,
+        },
+    )
+    .await?;
+    let mut verdict = Verdict::Closed;
+    Reader::open(folder)?.replay(|_, record| match &record.event {
+        Event::GateAnswered {
+            gate: id,
+            channel,
+            ticket,
+            ..
+        } if id == gate => {
+            verdict = if ticket.as_ref() == Some(&ours.name) {
+                Verdict::Won
+            } else {
+                Verdict::Lost(*channel)
+            };
+        }
+        _ => {}
+    })?;
+    Ok(verdict)
+}
+
+/// Returns once the run's process, and all that it started, has ended.
+pub async fn cancel(
+    folder: &RunFolder,
+    config: &Config,
+    observer: &mut dyn Observer,
+) -> io::Result<()> {
+    send(folder, config, observer, &Letter::Cancel).await?;
+    until(folder, || Ok(!folder.is_alive())).await
+}
+
+async fn send(
+    folder: &RunFolder,
+    config: &Config,
+    observer: &mut dyn Observer,
+    letter: &Letter,
+) -> io::Result<Ticket> {
+    let ticket = inbox::post(folder, letter)?;
+    let mut lock = None;
+    until(folder, || {
+        if ticket.is_pending() {
+            lock = folder.try_lock()?;
+        }
+        Ok(lock.is_some() || !ticket.is_pending())
+    })
+    .await?;
+    if let Some(lock) = lock {
+        let mut driver = Driver::new(Journal::open(folder, lock)?, config.clone(), observer)?;
+        if driver.read_mail()? {
+            driver.let_go(Status::Cancelled.into())?;
+            driver.read_mail()?;
+        }
+        driver.commit()?;
+        driver.hear_all().await;
+    }
+    Ok(ticket)
+}
+
+async fn until(folder: &RunFolder, mut done: impl FnMut() -> io::Result<bool>) -> io::Result<()> {
+    let started = tokio::time::Instant::now();
+    while !done()? {
+        if started.elapsed() > PATIENCE {
+            let message = format!(
+                "run {} does not respond; is it suspended? It will act on this when it goes on",
+                folder.id
+            );
+            return Err(io::Error::new(io::ErrorKind::TimedOut, message));
+        }
+        tokio::time::sleep(POLL).await;
+    }
+    Ok(())
+}
+
+impl Driver<'_> {
+    /// Journals what the inbox holds. Returns whether the run is to be cancelled; that letter
+    /// stays until it has been, so that a crash in between does not lose it.
+    pub(super) fn read_mail(&mut self) -> io::Result<bool> {
+        for ticket in inbox::pending(&self.context.folder)? {
+            match ticket.read() {
+                Ok(Letter::Cancel) if !self.run().is_over() => return Ok(true),
+                Ok(Letter::Cancel) => {}
+                Ok(Letter::Answer {
+                    gate,
+                    answer,
+                    channel,
+                }) => {
+                    let agent = self
+                        .run()
+                        .open_gates()
+                        .find(|open| open.id == gate)
+                        .map(|open| open.agent.clone());
+                    let event = Event::GateAnswered {
+                        gate,
+                        answer,
+                        channel,
+                        ticket: Some(ticket.name.clone()),
+                    };
+                    self.settle_gate(&agent.unwrap_or_default(), event)?;
+                }
+                Err(error) => {
+                    ticket.set_aside()?;
+                    self.tell(format!(
+                        "a letter in the inbox cannot be read, and is set aside: {error}"
+                    ));
+                }
+            }
+            self.commit()?;
+            ticket.discard()?;
+        }
+        Ok(false)
+    }
+
+    /// The first word on a gate settles it. A later answer is kept, since someone typed it.
+    pub(super) fn settle_gate(&mut self, agent: &str, event: Event) -> io::Result<()> {
+        let open = self
+            .run()
+            .agent(agent)
+            .and_then(|agent| agent.open_gate())
+            .map(|gate| &gate.id);
+        match &event {
+            Event::GateAnswered { gate, .. } | Event::GateTimedOut { gate }
+                if open == Some(gate) =>
+            {
+                self.record(agent, event);
+                self.close_gate(agent)
+            }
+            Event::GateAnswered { answer, .. } if !answer.reply.is_empty() => {
+                let kept = self
+                    .context
+                    .desk
+                    .keep("late-answer.md", answer.reply.as_bytes())?;
+                self.tell(format!(
+                    "an answer came after its gate had closed, and is kept at {}",
+                    kept.display()
+                ));
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn withdraw_gates(&mut self) -> io::Result<()> {
+        let pending = self
+            .run()
+            .agents()
+            .iter()
+            .filter_map(|agent| agent.gate.as_ref());
+        let gates: Vec<_> = pending
+            .map(|pending| (pending.gate.agent.clone(), pending.gate.id.clone()))
+            .collect();
+        for (agent, gate) in gates {
+            self.record(&agent, Event::GateWithdrawn { gate });
+            self.close_gate(&agent)?;
+        }
+        Ok(())
+    }
+
+    fn tell(&self, news: String) {
+        let _ = self
+            .context
+            .reports
+            .send(Report::Desk(Notice::Message(news)));
+    }
+}

@@ -1,0 +1,31 @@
+//! The loop: ask the machine what is next, have a step do it, journal what came of it.
+
+mod advance;
+mod local;
+mod mail;
+mod notify;
+mod pool;
+mod signals;
+
+pub use local::{Driver, Outcome};
+pub use mail::{Verdict, answer, cancel};
+
+use crate::agent::Progress;
+use crate::gate::Notice;
+use crate::machine::{Gate, Record, Run};
+
+/// Whoever shows a run to a person. It hears of a record only once that is durable.
+pub trait Observer {
+    /// `run` may be a few records ahead.
+    fn record(&mut self, _run: &Run, _record: &Record) {}
+
+    fn progress(&mut self, _run: &Run, _agent: &str, _progress: Progress) {}
+
+    fn notice(&mut self, notice: Notice);
+
+    /// The gate is open, and nobody has answered it yet.
+    fn waiting(&mut self, _run: &Run, _gate: &Gate) {}
+
+    /// The driver has nothing to do for now. Called at least once a second.
+    fn idle(&mut self, _run: &Run) {}
+}

@@ -1,0 +1,110 @@
+//! The agents' processes between their turns.
+
+use std::time::Duration;
+
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+
+use crate::agent::claude::Claude;
+use crate::agent::{Agent, Setup};
+use crate::machine::{AgentState, Failure, Run};
+use crate::steps::Context;
+
+/// Each holds some 130 MiB, and a closed one only costs its next turn a restart.
+const MOST_IDLE: usize = 8;
+
+/// An agent's process, and the conversation that it serves.
+pub struct Seat {
+    pub agent: Box<dyn Agent>,
+    owner: String,
+    conversation: u64,
+}
+
+#[derive(Default)]
+pub struct Pool {
+    /// Oldest first, each with the time at which it fell idle.
+    idle: Vec<(Seat, Instant)>,
+    closing: JoinSet<()>,
+}
+
+impl Pool {
+    /// The seat of the agent's present conversation, warm if it can be.
+    pub fn take(
+        &mut self,
+        context: &Context,
+        run: &Run,
+        owner: &AgentState,
+    ) -> Result<Seat, Failure> {
+        let conversation = owner.conversation().key;
+        if let Some(index) = self
+            .idle
+            .iter()
+            .position(|(seat, _)| seat.conversation == conversation)
+        {
+            return Ok(self.idle.remove(index).0);
+        }
+        let for_state = owner
+            .prompt()
+            .and_then(|prompt| prompt.settings.backend.as_deref());
+        let agent = match for_state.or(run.options().backend.as_deref()) {
+            None | Some("claude") => {
+                Claude::new(context.config.claude.clone(), context.keeper.clone())
+            }
+            Some(other) => {
+                return Err(Failure::fatal(format!(
+                    "there is no backend `{other}`; use `claude`"
+                )));
+            }
+        };
+        Ok(Seat {
+            agent: Box::new(agent),
+            owner: owner.id.clone(),
+            conversation,
+        })
+    }
+
+    pub fn put(&mut self, seat: Seat) {
+        self.idle.push((seat, Instant::now()));
+    }
+
+    /// Starts the conversation's process again if it was closed, and keeps it from closing now.
+    pub async fn warm(&mut self, context: &Context, run: &Run, owner: &AgentState, setup: &Setup) {
+        let is_warm = self
+            .idle
+            .iter()
+            .any(|(seat, _)| seat.conversation == owner.conversation().key);
+        if let Ok(mut seat) = self.take(context, run, owner) {
+            if !is_warm {
+                seat.agent.warm(setup).await;
+            }
+            self.put(seat);
+        }
+    }
+
+    /// Closes those that are of no more use, idle for too long, or too many.
+    pub fn trim(&mut self, run: &Run, longest: Duration) {
+        while self.closing.try_join_next().is_some() {}
+        self.close_where(|seat, since| {
+            since.elapsed() > longest
+                || !run
+                    .agent(&seat.owner)
+                    .is_some_and(|owner| owner.holds(seat.conversation))
+        });
+        let mut surplus = 0..self.idle.len().saturating_sub(MOST_IDLE);
+        self.close_where(|_, _| surplus.next().is_some());
+    }
+
+    pub async fn close_all(&mut self) {
+        self.close_where(|_, _| true);
+        while self.closing.join_next().await.is_some() {}
+    }
+
+    fn close_where(&mut self, mut unwanted: impl FnMut(&Seat, Instant) -> bool) {
+        for (mut seat, _) in self
+            .idle
+            .extract_if(.., |(seat, since)| unwanted(seat, *since))
+        {
+            self.closing.spawn(async move { seat.agent.close().await });
+        }
+    }
+}

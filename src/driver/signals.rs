@@ -1,0 +1,44 @@
+//! The signals that a driver answers. Any other that ends the process is as good as `kill -9`.
+
+use std::io;
+
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+pub struct Signals {
+    interrupt: Signal,
+    terminate: Signal,
+    bell: Signal,
+}
+
+pub enum Heard {
+    /// SIGINT or SIGTERM, by number.
+    Stop(i32),
+    /// There is a letter in the inbox.
+    Bell,
+}
+
+impl Signals {
+    pub fn listen() -> io::Result<Self> {
+        Ok(Self {
+            interrupt: signal(SignalKind::interrupt())?,
+            terminate: signal(SignalKind::terminate())?,
+            bell: signal(SignalKind::from_raw(rustix::process::Signal::URG.as_raw()))?,
+        })
+    }
+
+    pub async fn next(&mut self) -> Heard {
+        tokio::select! {
+            _ = self.interrupt.recv() => Heard::Stop(SignalKind::interrupt().as_raw_value()),
+            _ = self.terminate.recv() => Heard::Stop(SignalKind::terminate().as_raw_value()),
+            _ = self.bell.recv() => Heard::Bell,
+        }
+    }
+
+    pub async fn stop(&mut self) -> i32 {
+        loop {
+            if let Heard::Stop(number) = self.next().await {
+                return number;
+            }
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Who may use `HUMAN_PROMPT.md` in a folder. Everyone else gets a name of their own.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use super::{Desk, hint};
+use crate::journal::RunFolder;
+use crate::machine::{AgentState, MAIN, Run};
+use crate::sys::fs::{self, At};
+use crate::sys::text;
+
+const PLAIN: &str = "HUMAN_PROMPT.md";
+
+fn named(dir: &Path, id: &str) -> PathBuf {
+    dir.join(format!("HUMAN_PROMPT.{id}.md"))
+}
+
+/// A request has a file of its own, so that it never overwrites the agent's report.
+pub fn request_file(dir: &Path, gate_id: &str) -> PathBuf {
+    named(dir, gate_id)
+}
+
+pub struct Claims {
+    folder: RunFolder,
+    desk: Desk,
+    /// What this process has found out about each plain gate file.
+    holders: Mutex<HashMap<PathBuf, Holder>>,
+}
+
+#[derive(Clone)]
+enum Holder {
+    Agent(String),
+    OtherRun,
+}
+
+impl Claims {
+    pub fn new(folder: RunFolder, desk: Desk) -> Self {
+        Self {
+            folder,
+            desk,
+            holders: Mutex::default(),
+        }
+    }
+
+    /// The agent's gate file, in the folder where it now works.
+    pub fn claim(&self, run: &Run, agent: &AgentState) -> io::Result<PathBuf> {
+        let plain = agent.place.dir.join(PLAIN);
+        let own = match agent.id.as_str() {
+            MAIN => named(&agent.place.dir, run.id()),
+            worker => named(
+                &agent.place.dir,
+                &format!("{}-{}", run.id(), RunFolder::file_name(worker)),
+            ),
+        };
+        if agent.gate_file.as_ref() == Some(&own) {
+            return Ok(own);
+        }
+        let mut holders = self.holders.lock().unwrap_or_else(PoisonError::into_inner);
+        let holder = match holders.get(&plain).cloned() {
+            Some(Holder::Agent(id)) if !uses(run, &id, &plain) => {
+                self.contest(run, agent, &plain)?
+            }
+            Some(holder) => holder,
+            None => self.contest(run, agent, &plain)?,
+        };
+        let won = matches!(&holder, Holder::Agent(id) if *id == agent.id);
+        holders.insert(plain.clone(), holder);
+        Ok(if won { plain } else { own })
+    }
+
+    fn contest(&self, run: &Run, agent: &AgentState, file: &Path) -> io::Result<Holder> {
+        let _turn = self.take_turn()?;
+        match self.read(file)? {
+            Some((run_id, id)) if run_id == run.id() && uses(run, &id, file) => {
+                return Ok(Holder::Agent(id));
+            }
+            Some((run_id, _)) if run_id != run.id() && self.needs(&run_id, file) => {
+                return Ok(Holder::OtherRun);
+            }
+            _ => self.desk.keep_stray(file)?,
+        }
+        fs::replace(&self.record(file), format!("{}\n{}", run.id(), agent.id))?;
+        Ok(Holder::Agent(agent.id.clone()))
+    }
+
+    /// Gives up the names of a run that is over, which spares the next run a replay of this one.
+    pub fn release(&self) -> io::Result<()> {
+        let holders = self.holders.lock().unwrap_or_else(PoisonError::into_inner);
+        let ours = holders
+            .iter()
+            .filter(|(_, holder)| matches!(holder, Holder::Agent(_)));
+        ours.into_iter()
+            .try_for_each(|(file, _)| fs::remove(&self.record(file)))
+    }
+
+    /// Whether `file`, which is not the asking agent's gate file, is someone else's.
+    pub fn is_taken(&self, file: &Path) -> bool {
+        let name = file
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        if name != PLAIN.to_lowercase() {
+            return name.starts_with("human_prompt.") && name.ends_with(".md");
+        }
+        // A workflow with a script for a gate has all its agents write the plain name.
+        let file = file.with_file_name(PLAIN);
+        let holder = self.read(&file).ok().flatten();
+        holder.is_some_and(|(run_id, _)| run_id != self.folder.id && self.needs(&run_id, &file))
+            || text::read(&file).is_ok_and(|text| hint::find_heads(&text).next().is_some())
+    }
+
+    /// A run that is neither alive nor waiting on the file has given it up.
+    fn needs(&self, run_id: &str, file: &Path) -> bool {
+        let other = self.folder.project.run(run_id);
+        let waits = |run: Run| {
+            let mut gates = run.agents().iter().filter_map(|agent| agent.gate.as_ref());
+            gates.any(|pending| pending.gate.file == file)
+        };
+        other.is_alive() || other.replay().is_ok_and(waits)
+    }
+
+    fn take_turn(&self) -> io::Result<File> {
+        let folder = self.folder.project.claims();
+        fs::private_folder(&folder)?;
+        let path = folder.join("lock");
+        let lock = File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .at(&path)?;
+        lock.lock().at(&path).map(|()| lock)
+    }
+
+    fn record(&self, file: &Path) -> PathBuf {
+        let hash = text::sha256(file.as_os_str().as_encoded_bytes());
+        self.folder.project.claims().join(&hash[..16])
+    }
+
+    fn read(&self, file: &Path) -> io::Result<Option<(String, String)>> {
+        let record = fs::optional(text::read(&self.record(file)))?.unwrap_or_default();
+        Ok(record
+            .split_once('\n')
+            .map(|(run, agent)| (run.to_owned(), agent.to_owned())))
+    }
+}
+
+fn uses(run: &Run, agent: &str, file: &Path) -> bool {
+    run.agent(agent)
+        .is_some_and(|agent| !agent.has_ended() && agent.gate_file.as_deref() == Some(file))
+}

@@ -1,0 +1,107 @@
+//! Where the parts of one run lie.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::{Project, Reader};
+use crate::machine::Run;
+use crate::sys::text;
+
+#[derive(Clone, Debug)]
+pub struct RunFolder {
+    pub project: Project,
+    pub id: String,
+    pub path: PathBuf,
+}
+
+impl RunFolder {
+    pub(super) fn new(project: Project, id: &str) -> Self {
+        let path = project.runs().join(id);
+        Self {
+            project,
+            id: id.to_owned(),
+            path,
+        }
+    }
+
+    /// An id names a folder and stands in shell commands.
+    pub fn check_id(id: &str) -> Result<(), String> {
+        let plain = |c: char| c.is_ascii_alphanumeric() || ['-', '_', '.'].contains(&c);
+        if id.len() <= 100 && id.chars().all(plain) && !id.is_empty() && !id.starts_with(['.', '-'])
+        {
+            return Ok(());
+        }
+        Err(
+            "use up to 100 letters, digits, `-`, `_` and `.`, starting with a letter or digit"
+                .into(),
+        )
+    }
+
+    pub fn exists(&self) -> bool {
+        self.journal()
+            .metadata()
+            .is_ok_and(|journal| journal.len() > 0)
+    }
+
+    pub fn replay(&self) -> io::Result<Run> {
+        Reader::open(self)?.replay(|_, _| {})
+    }
+
+    pub fn journal(&self) -> PathBuf {
+        self.path.join("journal.jsonl")
+    }
+
+    /// Spares a search for unfinished runs the replay of this one. It may be deleted.
+    pub(super) fn over_mark(&self) -> PathBuf {
+        self.path.join("over")
+    }
+
+    /// A record too long for a line of the journal.
+    pub(super) fn large_record(&self, seq: u64) -> PathBuf {
+        self.path.join(format!("large/{seq}.json"))
+    }
+
+    /// Transcripts, long outputs, and the files that scripts are handed.
+    pub fn step_files(&self) -> PathBuf {
+        self.path.join("steps")
+    }
+
+    /// The human's words that would otherwise have been overwritten.
+    pub fn kept(&self) -> PathBuf {
+        self.path.join("kept")
+    }
+
+    /// The input document as it was before the run.
+    pub fn originals(&self) -> PathBuf {
+        self.path.join("input")
+    }
+
+    pub fn inbox(&self) -> PathBuf {
+        self.path.join("inbox")
+    }
+
+    pub fn processes(&self) -> PathBuf {
+        self.path.join("processes")
+    }
+
+    /// Copies of workflows that have no folder of their own.
+    pub fn unpacked(&self) -> PathBuf {
+        self.path.join("workflows")
+    }
+
+    pub fn tasks(&self) -> PathBuf {
+        self.project.tasks().join(&self.id)
+    }
+
+    pub fn task_folder(&self, task: &str) -> PathBuf {
+        self.tasks().join(Self::file_name(task))
+    }
+
+    /// An agent's id grows with each generation of forks, and a file's name cannot.
+    pub fn file_name(agent: &str) -> String {
+        match agent.len() {
+            ..=100 => agent.to_owned(),
+            _ => format!("{}-{}", &text::sha256(agent)[..12], text::tail(agent, 60)),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! One line of a journal: a JSON object that opens with the format's version and closes with a
+//! checksum of all that comes before it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::machine::Record;
+
+const OPENING: &str = r#"{"v":1,"#;
+const CHECKSUM: &str = r#","crc":""#;
+
+/// A longer record lies in a file of its own, so that the journal stays fit for line tools.
+pub const LONGEST: usize = 64 << 10;
+
+/// The line that stands for such a record.
+#[derive(Serialize, Deserialize)]
+pub struct Stub {
+    pub large: u64,
+}
+
+pub enum Line {
+    Record(Box<Record>),
+    Stub(Stub),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error("the line is damaged")]
+    Damaged,
+    #[error("a newer runner wrote this line ({0}); upgrade to open the run")]
+    Newer(String),
+}
+
+/// The line for a record or a stub, with its newline.
+pub fn encode(content: &impl Serialize) -> serde_json::Result<String> {
+    let object = serde_json::to_string(content)?;
+    let line = format!("{OPENING}{}", &object[1..object.len() - 1]);
+    let checksum = crc32fast::hash(line.as_bytes());
+    Ok(format!("{line}{CHECKSUM}{checksum:08x}\"}}\n"))
+}
+
+pub fn decode(line: &[u8]) -> Result<Line, Unreadable> {
+    let line = str::from_utf8(line)
+        .map_err(|_| Unreadable::Damaged)?
+        .trim_end();
+    let (covered, checksum) = line.rsplit_once(CHECKSUM).ok_or(Unreadable::Damaged)?;
+    if checksum != format!("{:08x}\"}}", crc32fast::hash(covered.as_bytes())) {
+        return Err(Unreadable::Damaged);
+    }
+    let content = covered
+        .strip_prefix(OPENING)
+        .ok_or_else(|| Unreadable::Newer("its format is not version 1".into()))?;
+    let parsed = match content.starts_with(r#""large":"#) {
+        true => serde_json::from_str(line).map(Line::Stub),
+        false => serde_json::from_str(line).map(Line::Record),
+    };
+    parsed.map_err(|error| Unreadable::Newer(crate::sys::text::summary(&error.to_string(), 60)))
+}

@@ -1,0 +1,77 @@
+//! One process drives a run. The system frees the lock however that process ends.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::RunFolder;
+use crate::sys::fs::At;
+
+pub struct Lock {
+    _held: File,
+}
+
+impl RunFolder {
+    fn lock_file(&self) -> PathBuf {
+        self.path.join("lock")
+    }
+
+    pub fn try_lock(&self) -> io::Result<Option<Lock>> {
+        let path = self.lock_file();
+        let mut file = File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .at(&path)?;
+        match file.try_lock() {
+            Ok(()) => {
+                // The pid is a courtesy, which a full disk must not turn into a refusal.
+                let _ = file
+                    .set_len(0)
+                    .and_then(|()| write!(file, "{}", std::process::id()));
+                Ok(Some(Lock { _held: file }))
+            }
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error).at(&path),
+        }
+    }
+
+    /// Waits a moment, since `status` and `answer` hold the lock in passing.
+    pub fn lock(&self) -> io::Result<Lock> {
+        for _ in 0..50 {
+            match self.try_lock()? {
+                Some(lock) => return Ok(lock),
+                None => std::thread::sleep(Duration::from_millis(10)),
+            }
+        }
+        let id = &self.id;
+        let driver = self
+            .driver()
+            .map_or("another process".into(), |pid| format!("process {pid}"));
+        let message = format!(
+            "run {id} is already running, in {driver}; follow it with `runner log {id} --follow`"
+        );
+        Err(io::Error::new(io::ErrorKind::ResourceBusy, message))
+    }
+
+    pub fn is_alive(&self) -> bool {
+        File::open(self.lock_file())
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Tells the driver to look in its inbox now rather than at its next poll.
+    pub fn ring(&self) {
+        // A process that merely has the same pid ignores this signal.
+        if let Some(pid) = self.driver().and_then(Pid::from_raw) {
+            let _ = kill_process(pid, Signal::URG);
+        }
+    }
+
+    fn driver(&self) -> Option<i32> {
+        let pid = std::fs::read_to_string(self.lock_file()).ok()?;
+        pid.parse().ok().filter(|pid| *pid > 0)
+    }
+}

@@ -1,0 +1,101 @@
+//! A project's `.runner` folder, and the runs in it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::RunFolder;
+use crate::sys::fs::{self, At};
+
+#[derive(Clone, Debug)]
+pub struct Project {
+    pub root: PathBuf,
+}
+
+impl Project {
+    /// The nearest folder with `.runner` or `.git`, else `dir` itself.
+    pub fn around(dir: &Path) -> Self {
+        let is_root =
+            |folder: &&Path| folder.join(".runner").is_dir() || folder.join(".git").exists();
+        Self {
+            root: dir.ancestors().find(is_root).unwrap_or(dir).to_owned(),
+        }
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.join(".runner")
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.home().join("config.toml")
+    }
+
+    pub fn claims(&self) -> PathBuf {
+        self.home().join("claims")
+    }
+
+    pub fn tasks(&self) -> PathBuf {
+        self.home().join("tasks")
+    }
+
+    pub(super) fn runs(&self) -> PathBuf {
+        self.home().join("runs")
+    }
+
+    /// Creates `.runner`, of which git is to see nothing but the config.
+    pub fn prepare(&self) -> io::Result<()> {
+        let ignore = self.home().join(".gitignore");
+        if !(ignore.exists() && self.runs().is_dir()) {
+            std::fs::create_dir_all(self.home()).at(&self.home())?;
+            fs::private_folder(&self.runs())?;
+            if !ignore.exists() {
+                fs::replace(&ignore, "*\n!/config.toml\n")?;
+            }
+            fs::sync_folder(&self.home())?;
+            fs::sync_folder(&self.root)?;
+        }
+        Ok(())
+    }
+
+    pub fn run(&self, id: &str) -> RunFolder {
+        RunFolder::new(self.clone(), id)
+    }
+
+    /// Every run that got as far as its first record, in no order.
+    pub fn all_runs(&self) -> io::Result<Vec<RunFolder>> {
+        self.runs_where(RunFolder::exists)
+    }
+
+    /// Those that may not be over; only a replay can tell for sure.
+    pub fn unfinished_runs(&self) -> io::Result<Vec<RunFolder>> {
+        self.runs_where(|run| !run.over_mark().exists() && run.exists())
+    }
+
+    fn runs_where(&self, wanted: fn(&RunFolder) -> bool) -> io::Result<Vec<RunFolder>> {
+        let entries = fs::optional(self.runs().read_dir().at(&self.runs()))?;
+        let ids = (entries.into_iter().flatten().flatten())
+            .filter_map(|entry| entry.file_name().into_string().ok());
+        Ok(ids.map(|id| self.run(&id)).filter(wanted).collect())
+    }
+
+    /// The run with this id, or the only one whose id starts so.
+    pub fn find(&self, prefix: &str) -> io::Result<RunFolder> {
+        if RunFolder::check_id(prefix).is_ok() && self.run(prefix).exists() {
+            return Ok(self.run(prefix));
+        }
+        let mut found = self.all_runs()?;
+        found.retain(|run| !prefix.is_empty() && run.id.starts_with(prefix));
+        let mut ids: Vec<&str> = found.iter().map(|run| run.id.as_str()).collect();
+        ids.sort_unstable();
+        Err(io::Error::other(match ids.as_slice() {
+            [_] => return Ok(found.remove(0)),
+            [] => format!(
+                "there is no run `{prefix}` in {}; `runner list` shows the runs",
+                self.root.display()
+            ),
+            several => format!(
+                "`{prefix}` could be any of {}; give more of the id",
+                several[..several.len().min(10)].join(", ")
+            ),
+        }))
+    }
+}

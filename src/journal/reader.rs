@@ -1,0 +1,102 @@
+//! Reads a journal, which its driver may be appending to.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+
+use super::RunFolder;
+use super::line::{self, Line, Unreadable};
+use crate::machine::{Event, Record, Run};
+use crate::sys::fs::At;
+
+pub struct Reader {
+    folder: RunFolder,
+    file: BufReader<File>,
+    /// The length of the lines read so far, and their number.
+    pub(super) length: u64,
+    pub(super) seq: u64,
+}
+
+impl Reader {
+    pub fn open(folder: &RunFolder) -> io::Result<Self> {
+        let file = File::open(folder.journal()).at(&folder.journal())?;
+        Ok(Self {
+            folder: folder.clone(),
+            file: BufReader::new(file),
+            length: 0,
+            seq: 0,
+        })
+    }
+
+    /// The next record. A torn last line reads as the end, and is looked at again by the next call.
+    pub fn read(&mut self) -> io::Result<Option<Record>> {
+        let mut bytes = Vec::new();
+        self.file
+            .read_until(b'\n', &mut bytes)
+            .at(&self.folder.journal())?;
+        let record = match bytes.ends_with(b"\n").then(|| line::decode(&bytes)) {
+            Some(Ok(Line::Record(record))) => *record,
+            Some(Ok(Line::Stub(stub))) => self.read_large(stub.large)?,
+            Some(Err(Unreadable::Damaged)) if self.file.fill_buf()?.is_empty() => {
+                return self.stay();
+            }
+            Some(Err(why)) => return Err(self.refuse(why)),
+            None => return self.stay(),
+        };
+        if record.seq != self.seq + 1 {
+            return Err(self.refuse(format!(
+                "it holds record {}, so lines were lost or repeated",
+                record.seq
+            )));
+        }
+        self.length += bytes.len() as u64;
+        self.seq += 1;
+        Ok(Some(record))
+    }
+
+    /// The run as its first record leaves it.
+    pub fn start(&mut self) -> io::Result<Run> {
+        match self.read()? {
+            Some(Record {
+                event: Event::Started(start),
+                at,
+                ..
+            }) => Ok(Run::new(*start, at)),
+            _ => Err(self.refuse("the run's first record is missing")),
+        }
+    }
+
+    /// Replays the whole journal. `see` gets each record after the first, with the run before it.
+    pub fn replay(&mut self, mut see: impl FnMut(&Run, &Record)) -> io::Result<Run> {
+        let mut run = self.start()?;
+        while let Some(record) = self.read()? {
+            see(&run, &record);
+            run.apply(&record);
+        }
+        Ok(run)
+    }
+
+    fn stay(&mut self) -> io::Result<Option<Record>> {
+        self.file.seek(SeekFrom::Start(self.length)).map(|_| None)
+    }
+
+    fn read_large(&self, seq: u64) -> io::Result<Record> {
+        let path = self.folder.large_record(seq);
+        match line::decode(
+            &std::fs::read(&path)
+                .at(&path)
+                .map_err(|error| self.refuse(error))?,
+        ) {
+            Ok(Line::Record(record)) => Ok(*record),
+            _ => Err(self.refuse(format!("{} is damaged", path.display()))),
+        }
+    }
+
+    fn refuse(&self, why: impl std::fmt::Display) -> io::Error {
+        let (journal, line) = (self.folder.journal(), self.seq + 1);
+        let message = format!(
+            "{}: line {line}: {why}. Nothing was changed; cutting the file above that line would take the run back to there",
+            journal.display()
+        );
+        io::Error::new(io::ErrorKind::InvalidData, message)
+    }
+}

@@ -1,0 +1,128 @@
+//! Appends to a journal, and keeps the run that it describes.
+
+use std::fs::File;
+use std::io::{self, Write};
+
+use chrono::{SubsecRound, Utc};
+
+use super::line::{self, Stub};
+use super::{Lock, Reader, RunFolder};
+use crate::machine::{Event, Record, Run, Start};
+use crate::sys::fs::{self, At};
+
+/// Records count for the run at once, and for the world only after [`Journal::commit`].
+pub struct Journal {
+    folder: RunFolder,
+    file: File,
+    run: Run,
+    seq: u64,
+    uncommitted: Vec<Record>,
+    _lock: Lock,
+}
+
+impl Journal {
+    /// Also returns the first record.
+    pub fn create(folder: &RunFolder, start: Start) -> io::Result<(Self, Record)> {
+        folder.project.prepare()?;
+        fs::private_folder(&folder.path)?;
+        let taken = || {
+            let id = &folder.id;
+            let message =
+                format!("there is already a run `{id}`; `runner resume {id}` goes on with it");
+            io::Error::new(io::ErrorKind::AlreadyExists, message)
+        };
+        let lock = folder.lock()?;
+        if folder.exists() {
+            return Err(taken());
+        }
+        let first = stamp(1, None, Event::Started(Box::new(start)));
+        // Whole or not at all, so that every journal has its first record.
+        fs::replace(&folder.journal(), line_for(folder, &first)?)?;
+        fs::sync_folder(fs::parent(&folder.path))?;
+        Ok((Self::open(folder, lock)?, first))
+    }
+
+    pub fn open(folder: &RunFolder, lock: Lock) -> io::Result<Self> {
+        let mut reader = Reader::open(folder)?;
+        let run = reader.replay(|_, _| {})?;
+        if !run.is_over() {
+            fs::remove(&folder.over_mark())?;
+        }
+        let path = folder.journal();
+        let file = File::options().append(true).open(&path).at(&path)?;
+        if file.metadata()?.len() > reader.length {
+            file.set_len(reader.length).at(&path)?;
+        }
+        Ok(Self {
+            folder: folder.clone(),
+            file,
+            run,
+            seq: reader.seq,
+            uncommitted: Vec::new(),
+            _lock: lock,
+        })
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    pub fn into_run(self) -> Run {
+        self.run
+    }
+
+    pub fn folder(&self) -> &RunFolder {
+        &self.folder
+    }
+
+    /// Returns the agents whose next action may have changed.
+    pub fn record(&mut self, agent: Option<&str>, event: Event) -> Vec<String> {
+        self.seq += 1;
+        let record = stamp(self.seq, agent, event);
+        let stirred = self.run.apply(&record);
+        self.uncommitted.push(record);
+        stirred
+    }
+
+    /// Makes the new records durable with one sync, and returns them. After an error the file may
+    /// end in a torn line, so the journal must be opened again before anything is added.
+    pub fn commit(&mut self) -> io::Result<Vec<Record>> {
+        if !self.uncommitted.is_empty() {
+            let lines = self
+                .uncommitted
+                .iter()
+                .map(|record| line_for(&self.folder, record));
+            let lines: String = lines.collect::<io::Result<_>>()?;
+            let written = self
+                .file
+                .write_all(lines.as_bytes())
+                .and_then(|()| self.file.sync_data());
+            written.at(&self.folder.journal())?;
+            if self.run.is_over() {
+                let _ = File::create(self.folder.over_mark());
+            }
+        }
+        Ok(std::mem::take(&mut self.uncommitted))
+    }
+}
+
+fn stamp(seq: u64, agent: Option<&str>, event: Event) -> Record {
+    Record {
+        seq,
+        at: Utc::now().trunc_subsecs(3),
+        agent: agent.map(str::to_owned),
+        event,
+    }
+}
+
+fn line_for(folder: &RunFolder, record: &Record) -> io::Result<String> {
+    let line = line::encode(record)?;
+    if line.len() <= line::LONGEST {
+        return Ok(line);
+    }
+    let path = folder.large_record(record.seq);
+    fs::private_folder(fs::parent(&path))?;
+    fs::replace(&path, line)?;
+    fs::sync_folder(&folder.path)?;
+    Ok(line::encode(&Stub { large: record.seq })?)
+}

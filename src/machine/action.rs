@@ -1,0 +1,193 @@
+//! What should happen next.
+
+use chrono::{DateTime, Utc};
+
+use super::agent::Stage;
+use super::{
+    AgentState, Answer, Ask, Cause, Channel, Cost, Entry, Event, Exit, Failure, Gate, Meaning,
+    Move, Need, Phase, Prompt, Request, Run, Span, Status, Transition, Visit, Work,
+};
+use crate::workflow::{GateSettings, Settings};
+
+const MAX_FRAMES: usize = 1_000;
+const MAX_AGENTS: usize = 10_000;
+const MAX_WORKFLOW_DEPTH: usize = 4;
+
+#[derive(Debug, PartialEq)]
+pub enum Action<'a> {
+    /// Read the agent's state.
+    Enter,
+    Turn(&'a Visit, &'a Prompt),
+    Script(&'a Visit),
+    Rest {
+        until: DateTime<Utc>,
+    },
+    /// Find the transition in this script's tags, or else in the agent's message.
+    Route(Option<&'a Exit>),
+    PoseGate(Posing<'a>),
+    PostGate(&'a Gate),
+    WatchGate(&'a Gate),
+    CloseGate(&'a Gate, Option<(&'a Answer, Channel)>),
+    /// Hand this to the turn that waits for it.
+    Deliver(Meaning),
+    /// Nothing to do but note it.
+    Record(Event),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Posing<'a> {
+    State {
+        text: &'a str,
+        gate: &'a GateSettings,
+    },
+    Ask(&'a Ask),
+    Request(&'a Request),
+}
+
+impl Run {
+    /// `None` while the agent has only to wait.
+    pub fn next<'a>(&'a self, agent: &'a AgentState) -> Option<Action<'a>> {
+        if let Some(pending) = &agent.gate {
+            let gate = &pending.gate;
+            return Some(match &pending.stage {
+                Stage::Posed => Action::PostGate(gate),
+                Stage::Open if is_moot(gate, agent) => Action::Record(Event::GateWithdrawn {
+                    gate: gate.id.clone(),
+                }),
+                Stage::Open => Action::WatchGate(gate),
+                Stage::Answered(answer, channel) => {
+                    Action::CloseGate(gate, Some((answer, *channel)))
+                }
+                Stage::TimedOut | Stage::Withdrawn => Action::CloseGate(gate, None),
+            });
+        }
+        if agent.halt.is_some() {
+            return None;
+        }
+        match &agent.phase {
+            Phase::Arriving => Some(Action::Enter),
+            Phase::Ready => self.work(agent.visit.as_ref()?),
+            Phase::Resting { until } => Some(Action::Rest { until: *until }),
+            Phase::Working => self.decide(agent.visit.as_ref()?),
+            Phase::Routing(exit) => Some(Action::Route(exit.as_ref())),
+            Phase::Asking(ask) => Some(Action::PoseGate(Posing::Ask(ask))),
+            Phase::Joining { .. } => self
+                .workers_settled(agent)
+                .then_some(Action::Record(Event::Joined)),
+            Phase::Ended { .. } => None,
+        }
+    }
+
+    fn work<'a>(&self, visit: &'a Visit) -> Option<Action<'a>> {
+        match &visit.entry.work {
+            Work::Prompt(_) if self.budget_left() == Some(0.0) => None,
+            Work::Prompt(prompt) => Some(Action::Turn(visit, prompt)),
+            Work::Script => Some(Action::Script(visit)),
+            Work::Gate { text, gate } => Some(Action::PoseGate(Posing::State { text, gate })),
+        }
+    }
+
+    fn decide<'a>(&self, visit: &'a Visit) -> Option<Action<'a>> {
+        let request = visit.request.as_ref()?;
+        let decision = visit
+            .decisions
+            .iter()
+            .find(|(decided, _)| decided == request);
+        Some(match (decision, &request.need) {
+            (Some((_, meaning)), _) => Action::Deliver(meaning.clone()),
+            (None, Need::Permission { scope, .. }) if self.allowed.contains(scope) => {
+                Action::Deliver(Meaning::Allow { span: Span::Run })
+            }
+            (None, _) => Action::PoseGate(Posing::Request(request)),
+        })
+    }
+
+    fn workers_settled(&self, parent: &AgentState) -> bool {
+        // From the back: the last one forked is the likeliest to be at work still.
+        let mut workers = parent.workers.iter().rev().filter_map(|id| self.agent(id));
+        workers.all(|worker| {
+            let failed = worker
+                .halt
+                .as_ref()
+                .is_some_and(|halt| halt.status == Status::Failed);
+            worker.gate.is_none() && (failed || worker.has_ended())
+        })
+    }
+
+    /// The move, unless it would pass one of the run's limits.
+    pub fn permit(&self, agent: &AgentState, movement: Move) -> Event {
+        let called = match &movement.then {
+            Transition::Call { to, .. } | Transition::Function { to, .. } => Some(to),
+            _ => None,
+        };
+        let mut nested = movement.forks.iter().map(|fork| &fork.to).chain(called);
+        let passed = if called.is_some() && agent.stack.len() >= MAX_FRAMES {
+            format!("the stack is at its limit of {MAX_FRAMES} frames; does a call never return?")
+        } else if self.agents.len() - self.ended_agents + movement.forks.len() > MAX_AGENTS {
+            format!("that would pass the limit of {MAX_AGENTS} agents at once; fork in batches")
+        } else if agent.place.depth >= MAX_WORKFLOW_DEPTH && nested.any(|to| to.scope.is_some()) {
+            format!(
+                "workflows nest at most {MAX_WORKFLOW_DEPTH} deep; do they call each other in a cycle?"
+            )
+        } else {
+            return Event::Moved(movement);
+        };
+        Event::failed(Failure::fatal(passed))
+    }
+
+    /// What to record of the attempts that a killed process left in flight.
+    pub fn lost_attempts(&self) -> Vec<(String, Event)> {
+        let working = self
+            .agents
+            .iter()
+            .filter(|agent| agent.phase == Phase::Working);
+        let lost = |agent: &AgentState| {
+            let usd = self.spending.get(&agent.id).copied().unwrap_or_default();
+            let cost = Cost {
+                usd,
+                estimated: agent.prompt().is_some(),
+            };
+            let failure = Failure::new(
+                Cause::Stopped,
+                "the runner ended in the middle of this step",
+            );
+            (agent.id.clone(), Event::Failed { failure, cost })
+        };
+        working.map(lost).collect()
+    }
+}
+
+/// A request outlives a turn that was cut short, but not one that went on without the answer.
+fn is_moot(gate: &Gate, agent: &AgentState) -> bool {
+    gate.request()
+        .is_some_and(|asked| match (&agent.phase, &agent.visit) {
+            (Phase::Working, Some(visit)) => visit.request.as_ref() != Some(asked),
+            (Phase::Routing(_), _) | (_, None) => true,
+            _ => agent.halt.is_some(),
+        })
+}
+
+impl AgentState {
+    /// Enters the state, unless it has had all its visits.
+    pub fn admit(&self, entry: Entry, settings: &Settings) -> Event {
+        let visits = self.place.visits.get(&entry.state).copied().unwrap_or(0);
+        match settings.max_visits {
+            Some(max_visits) if visits >= max_visits && self.visit.is_none() => Event::Exhausted {
+                state: entry.state,
+                max_visits,
+                next: settings.exhausted.clone(),
+            },
+            _ => Event::Entered(Box::new(entry)),
+        }
+    }
+}
+
+impl Event {
+    /// A failure that cost nothing.
+    pub fn failed(failure: Failure) -> Self {
+        Self::Failed {
+            failure,
+            cost: Cost::default(),
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! Where one agent stands.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+
+use super::{
+    Anchor, Answer, Ask, Channel, Cost, Destination, Document, Ending, Entry, Exit, Gate, Meaning,
+    Prompt, Request, Work,
+};
+use crate::workflow::Scope;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AgentState {
+    pub id: String,
+    pub parent: Option<String>,
+    pub state: String,
+    pub phase: Phase,
+    /// Why it cannot go on until it is resumed.
+    pub halt: Option<Ending>,
+    pub place: Place,
+    pub stack: Vec<Frame>,
+    pub arrival: Arrival,
+    /// The stay in `state`, once that has been entered.
+    pub visit: Option<Visit>,
+    pub gate: Option<PendingGate>,
+    pub gate_file: Option<PathBuf>,
+    pub last_answer: Option<LastAnswer>,
+    pub vars: BTreeMap<String, String>,
+    /// The final message of its latest turn or script.
+    pub output: String,
+    /// Holds all of a script's output, where `output` is only its end.
+    pub output_file: Option<PathBuf>,
+    pub document: Option<Document>,
+    pub sessions: BTreeMap<String, Conversation>,
+    /// Finished turns in each state.
+    pub turns: BTreeMap<String, usize>,
+    /// Those forked since its last join.
+    pub workers: Vec<String>,
+    pub forked: u32,
+    /// Of its attempts that have ended.
+    pub cost: Cost,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Phase {
+    /// `state` is yet to be read.
+    Arriving,
+    /// The state's work is next.
+    Ready,
+    Resting {
+        until: DateTime<Utc>,
+    },
+    Working,
+    /// The work is done, and its transition is yet to be found. `None` was a turn.
+    Routing(Option<Exit>),
+    Asking(Ask),
+    Joining {
+        next: String,
+    },
+    Ended {
+        ok: bool,
+        result: String,
+    },
+}
+
+/// What a return restores.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place {
+    pub scope: Scope,
+    pub dir: PathBuf,
+    /// The name of its task folder.
+    pub task: String,
+    pub conversation: Conversation,
+    pub visits: BTreeMap<String, u32>,
+    /// How many workflows stand above this one.
+    pub depth: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    pub return_to: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Conversation {
+    /// Tells a run's conversations apart, whatever session ids they pass through.
+    pub key: u64,
+    pub anchor: Option<Anchor>,
+    /// Where it stood when the agent lost it: the next turn is primed with the history up to there.
+    pub lost: Option<Anchor>,
+}
+
+/// What one state hands to the next, and to no later one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Arrival {
+    pub input: Option<String>,
+    pub edits: Option<String>,
+    pub ask_id: Option<String>,
+    /// How many exhausted states were passed on the way.
+    pub detours: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Visit {
+    pub step: u64,
+    pub entry: Entry,
+    pub tries: Tries,
+    /// An attempt was cut short, and may have changed files.
+    pub interrupted: bool,
+    /// Why the last reply was rejected, if the next turn is a reminder.
+    pub reminder: Option<String>,
+    /// What the turn in flight waits for.
+    pub request: Option<Request>,
+    /// Answers that have yet to reach the agent.
+    pub decisions: Vec<(Request, Meaning)>,
+}
+
+/// The allowances that a resume renews.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tries {
+    pub failures: u32,
+    pub rejections: u32,
+    /// Counts towards the state's deadline.
+    pub worked: Duration,
+    pub working_since: Option<DateTime<Utc>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PendingGate {
+    pub gate: Gate,
+    pub stage: Stage,
+}
+
+/// What its latest gate state left in the gate file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LastAnswer {
+    pub reply: String,
+    pub at: DateTime<Utc>,
+    /// The agent has taken a turn since.
+    pub followed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stage {
+    Posed,
+    Open,
+    Answered(Answer, Channel),
+    TimedOut,
+    Withdrawn,
+}
+
+impl AgentState {
+    pub(super) fn new(id: String, place: Place, to: &Destination) -> Self {
+        let mut agent = Self {
+            id,
+            parent: None,
+            state: String::new(),
+            phase: Phase::Arriving,
+            halt: None,
+            place,
+            stack: Vec::new(),
+            arrival: Arrival::default(),
+            visit: None,
+            gate: None,
+            gate_file: None,
+            last_answer: None,
+            vars: BTreeMap::new(),
+            output: String::new(),
+            output_file: None,
+            document: None,
+            sessions: BTreeMap::new(),
+            turns: BTreeMap::new(),
+            workers: Vec::new(),
+            forked: 0,
+            cost: Cost::default(),
+        };
+        agent.travel(to);
+        agent
+    }
+
+    pub(super) fn arrive(&mut self, state: &str, input: Option<String>) {
+        self.state = state.to_owned();
+        self.arrival = Arrival {
+            input,
+            ..Arrival::default()
+        };
+        self.phase = Phase::Arriving;
+        self.visit = None;
+    }
+
+    pub(super) fn travel(&mut self, to: &Destination) {
+        if let Some(scope) = &to.scope {
+            self.place.scope = scope.clone();
+            self.place.visits.clear();
+        }
+        if let Some(dir) = &to.dir {
+            self.place.dir = dir.clone();
+        }
+        self.arrive(&to.state, to.input.clone());
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.phase, Phase::Ended { .. })
+    }
+
+    pub fn open_gate(&self) -> Option<&Gate> {
+        let pending = self.gate.as_ref()?;
+        (pending.stage == Stage::Open).then_some(&pending.gate)
+    }
+
+    pub fn prompt(&self) -> Option<&Prompt> {
+        match &self.visit.as_ref()?.entry.work {
+            Work::Prompt(prompt) => Some(prompt),
+            _ => None,
+        }
+    }
+
+    pub(super) fn session_name(&self) -> Option<&String> {
+        self.prompt()?.settings.session.as_ref()
+    }
+
+    /// The conversation that its present state runs in.
+    pub fn conversation(&self) -> &Conversation {
+        let named = self.session_name().and_then(|name| self.sessions.get(name));
+        named.unwrap_or(&self.place.conversation)
+    }
+
+    pub(super) fn conversation_mut(&mut self) -> &mut Conversation {
+        let name = self.session_name().cloned();
+        let named = name.and_then(|name| self.sessions.get_mut(&name));
+        named.unwrap_or(&mut self.place.conversation)
+    }
+
+    /// Whether it may yet take a turn in that conversation.
+    pub fn holds(&self, key: u64) -> bool {
+        let places = self
+            .stack
+            .iter()
+            .map(|frame| &frame.place)
+            .chain([&self.place]);
+        let mut conversations = places
+            .map(|place| &place.conversation)
+            .chain(self.sessions.values());
+        !self.has_ended() && conversations.any(|conversation| conversation.key == key)
+    }
+}
+
+impl Tries {
+    pub(super) fn stop_clock(&mut self, at: DateTime<Utc>) {
+        if let Some(since) = self.working_since.take() {
+            self.worked += (at - since).to_std().unwrap_or_default();
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! The facts that a journal holds. This is a stored format: add to it, and never change it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Anchor, Answer, Channel, Cost, Failure, Gate, Move, Options, Request};
+use crate::sys::period::Period;
+use crate::workflow::tags::Tag;
+use crate::workflow::{GateSettings, Policy, Scope, TurnSettings};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// Counted from 1, and so also its line in the journal.
+    pub seq: u64,
+    pub at: DateTime<Utc>,
+    /// Whom it is about; `None` for the run as a whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    Started(Box<Start>),
+    /// Another process took the run up. Whatever had halted gets another try.
+    Resumed {
+        flags: BTreeMap<String, String>,
+        options: Options,
+        vars: BTreeMap<String, String>,
+    },
+    /// The process let go of the run.
+    Ended(Ending),
+
+    /// The agent's gate file is now this one.
+    Claimed {
+        file: PathBuf,
+    },
+    Entered(Box<Entry>),
+    /// The state's `expects` was not met, which ends the agent.
+    Refused {
+        result: String,
+    },
+    /// The state has had its `max_visits`.
+    Exhausted {
+        state: String,
+        max_visits: u32,
+        next: Option<String>,
+    },
+    /// A turn or script is about to start.
+    Attempted,
+    /// An estimate of the turn so far, which stands in for its cost if the runner is killed.
+    Spending {
+        usd: f64,
+    },
+    Printed {
+        text: String,
+    },
+    /// A turn finished.
+    Replied {
+        text: String,
+        anchor: Anchor,
+        cost: Cost,
+    },
+    /// A script succeeded.
+    Exited(Exit),
+    Failed {
+        #[serde(flatten)]
+        failure: Failure,
+        cost: Cost,
+    },
+    /// The pause before a retry is over.
+    Rested,
+    /// The output named no transition that could be taken.
+    Rejected {
+        reason: String,
+    },
+    Moved(Move),
+    /// The workers that the agent waited for have all ended.
+    Joined,
+
+    /// The turn in flight waits for a decision.
+    Requested {
+        request: Request,
+    },
+    /// The decision went to the agent, and is used up.
+    Delivered,
+    /// A gate's text is settled; its file is yet to be written.
+    GatePosed {
+        gate: Box<Gate>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        revision: Option<Revision>,
+    },
+    GateOpened {
+        gate: String,
+        file: PathBuf,
+    },
+    GateAnswered {
+        gate: String,
+        answer: Answer,
+        channel: Channel,
+        /// Names the inbox letter that brought it, so that its sender can tell who won.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        ticket: Option<String>,
+    },
+    GateTimedOut {
+        gate: String,
+    },
+    /// Nobody needs the answer any more.
+    GateWithdrawn {
+        gate: String,
+    },
+    /// The gate's file has been dealt with, and the agent goes on.
+    GateClosed {
+        gate: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub run_id: String,
+    /// The first part of this run's gate ids.
+    pub nonce: String,
+    /// As the user typed it.
+    pub workflow: String,
+    pub scope: Scope,
+    pub state: String,
+    pub dir: PathBuf,
+    pub input: Option<String>,
+    pub vars: BTreeMap<String, String>,
+    /// The settings given on the command line, which the run keeps.
+    pub flags: BTreeMap<String, String>,
+    pub options: Options,
+}
+
+/// All that the machine needs of a state, so that a replay never reads the workflow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub state: String,
+    /// Of the state's source.
+    pub hash: String,
+    #[serde(flatten)]
+    pub work: Work,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Period>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Period>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_error: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub document: Option<Document>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Work {
+    Prompt(Prompt),
+    Script,
+    Gate { text: String, gate: GateSettings },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub text: String,
+    pub policy: Policy,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    #[serde(flatten)]
+    pub settings: TurnSettings,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Exit {
+    /// Only its end, where there is an `output_file`.
+    pub output: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_file: Option<PathBuf>,
+    /// Its end.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub stderr: String,
+    pub tags: Vec<Tag>,
+}
+
+/// The file that an `expects: file` state was given, as the user last saw it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Document {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+/// How the document changed since the last gate.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub diff: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub status: Status,
+    /// Why, for any status but `finished`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Ending {
+    pub fn because(status: Status, reason: impl ToString) -> Self {
+        Self {
+            status,
+            reason: Some(reason.to_string()),
+        }
+    }
+}
+
+impl From<Status> for Ending {
+    fn from(status: Status) -> Self {
+        Self {
+            status,
+            reason: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Running,
+    Waiting,
+    Paused,
+    Interrupted,
+    Finished,
+    Failed,
+    Cancelled,
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

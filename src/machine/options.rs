@@ -1,0 +1,63 @@
+//! The settings that shape a run's course. They are journalled, so a replay takes the same course.
+
+use serde::{Deserialize, Serialize};
+
+use crate::sys::period::Period;
+use crate::workflow::Permissions;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub backend: Option<String>,
+    pub budget: Option<f64>,
+    /// Of an agent's silence; zero is none.
+    pub timeout: Period,
+    pub max_agents: usize,
+    pub on_ask: OnAsk,
+    pub permissions: Permissions,
+    pub no_wait: bool,
+    pub retries: u32,
+    /// Before the first retry; it doubles with each.
+    pub retry_delay: Period,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            model: None,
+            effort: None,
+            backend: None,
+            budget: None,
+            timeout: Period::seconds(600),
+            max_agents: 4,
+            on_ask: OnAsk::Wait,
+            permissions: Permissions::Edits,
+            no_wait: false,
+            retries: 3,
+            retry_delay: Period::seconds(5),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OnAsk {
+    Wait,
+    Pause,
+    Reject,
+}
+
+impl std::str::FromStr for OnAsk {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "wait" => Ok(Self::Wait),
+            "pause" => Ok(Self::Pause),
+            "reject" => Ok(Self::Reject),
+            _ => Err(format!("`{text}` is not one of wait, pause, reject")),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The state of a whole run, and what can be read from it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use chrono::{DateTime, Utc};
+
+use super::agent::Place;
+use super::{
+    AgentState, Conversation, Cost, Destination, Ending, Gate, OnAsk, Options, Phase, Start, Status,
+};
+
+pub const MAIN: &str = "main";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    /// Its `flags` and `options` follow each resume.
+    pub start: Start,
+    pub started_at: DateTime<Utc>,
+    /// How the last process let go of it; `None` if that one is alive, or was killed.
+    pub ending: Option<Ending>,
+    pub steps: u64,
+    /// In the order of their forks, `main` first.
+    pub(super) agents: Vec<AgentState>,
+    pub(super) index: HashMap<String, usize>,
+    pub(super) ended_agents: usize,
+    pub(super) spent: Cost,
+    /// Estimates for the turns in flight, by agent.
+    pub(super) spending: BTreeMap<String, f64>,
+    /// An agent said so, whatever our own sum says.
+    pub(super) out_of_budget: bool,
+    /// The permission scopes allowed for the rest of the run.
+    pub(super) allowed: BTreeSet<String>,
+    pub(super) gates: u64,
+    pub(super) conversations: u64,
+}
+
+impl Run {
+    pub fn new(start: Start, at: DateTime<Utc>) -> Self {
+        let place = Place {
+            scope: start.scope.clone(),
+            dir: start.dir.clone(),
+            task: MAIN.to_owned(),
+            conversation: Conversation::default(),
+            visits: BTreeMap::new(),
+            depth: 0,
+        };
+        let first = Destination {
+            state: start.state.clone(),
+            input: start.input.clone(),
+            ..Destination::default()
+        };
+        let mut main = AgentState::new(MAIN.to_owned(), place, &first);
+        main.vars = start.vars.clone();
+        Self {
+            start,
+            started_at: at,
+            ending: None,
+            steps: 0,
+            agents: vec![main],
+            index: HashMap::from([(MAIN.to_owned(), 0)]),
+            ended_agents: 0,
+            spent: Cost::default(),
+            spending: BTreeMap::new(),
+            out_of_budget: false,
+            allowed: BTreeSet::new(),
+            gates: 0,
+            conversations: 0,
+        }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.start.run_id
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.start.options
+    }
+
+    pub fn agents(&self) -> &[AgentState] {
+        &self.agents
+    }
+
+    pub fn agent(&self, id: &str) -> Option<&AgentState> {
+        self.index.get(id).map(|&index| &self.agents[index])
+    }
+
+    pub fn open_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.agents.iter().filter_map(AgentState::open_gate)
+    }
+
+    pub fn next_gate_id(&self) -> String {
+        format!("{}-{}", self.start.nonce, self.gates + 1)
+    }
+
+    /// Everything spent, with estimates for the turns in flight.
+    pub fn cost(&self) -> Cost {
+        let mut cost = self.spent;
+        for &usd in self.spending.values() {
+            cost += Cost {
+                usd,
+                estimated: true,
+            };
+        }
+        cost
+    }
+
+    pub fn budget_left(&self) -> Option<f64> {
+        let left = self.options().budget? - self.cost().usd;
+        // Sums of prices miss a round budget by a rounding error.
+        Some(if self.out_of_budget || left < 1e-9 {
+            0.0
+        } else {
+            left
+        })
+    }
+
+    /// The main agent's result, once it has one.
+    pub fn result(&self) -> Option<&str> {
+        match &self.agents[0].phase {
+            Phase::Ended { result, .. } => Some(result),
+            _ => None,
+        }
+    }
+
+    /// Whether there is nothing left that a resume could do.
+    pub fn is_over(&self) -> bool {
+        self.ending.as_ref().is_some_and(|ending| {
+            ending.status == Status::Cancelled || self.ended_agents == self.agents.len()
+        })
+    }
+
+    /// `alive` is whether a process drives it now.
+    pub fn status(&self, alive: bool) -> Status {
+        let at_gate = self.open_gates().next().is_some();
+        match self.ending.as_ref().map(|ending| ending.status) {
+            Some(Status::Waiting) if !at_gate => Status::Interrupted,
+            Some(status) => status,
+            None if !alive => Status::Interrupted,
+            None if at_gate => Status::Waiting,
+            None => Status::Running,
+        }
+    }
+
+    /// How the run ends now that no step can move, or `None` if it waits for a human.
+    pub fn standstill(&self) -> Option<Ending> {
+        if self.open_gates().next().is_some() {
+            return (self.options().on_ask == OnAsk::Pause).then(|| Status::Waiting.into());
+        }
+        let halted = |status| {
+            let halts = self.agents.iter().filter_map(|agent| agent.halt.as_ref());
+            halts
+                .into_iter()
+                .find(|halt| halt.status == status)
+                .cloned()
+        };
+        let short_of_money = || {
+            let stopped = |agent: &AgentState| agent.halt.is_none() && agent.phase == Phase::Ready;
+            let budget = self
+                .options()
+                .budget
+                .filter(|_| self.agents.iter().any(stopped))?;
+            let reason = format!("the budget of ${budget} is spent; go on with a higher --budget");
+            Some(Ending::because(Status::Paused, reason))
+        };
+        let ending = halted(Status::Failed)
+            .or_else(|| halted(Status::Paused))
+            .or_else(short_of_money);
+        Some(ending.unwrap_or_else(|| match self.agents[0].phase {
+            Phase::Ended { ok: true, .. } => Status::Finished.into(),
+            _ => Status::Failed.into(),
+        }))
+    }
+
+    /// Under `--on-ask reject` a gate ends the run at once, whoever else is moving.
+    pub fn rejected_gate(&self) -> Option<Ending> {
+        if self.options().on_ask != OnAsk::Reject {
+            return None;
+        }
+        let agent = self
+            .agents
+            .iter()
+            .find(|agent| agent.open_gate().is_some())?;
+        let reason = "it needs a human, and --on-ask is reject; go on with --on-ask wait";
+        Some(Ending::because(
+            Status::Failed,
+            format!("{}: {reason}", agent.label()),
+        ))
+    }
+}
+
+impl AgentState {
+    /// How messages name it and its state.
+    pub fn label(&self) -> String {
+        match self.parent {
+            Some(_) => format!("{} at {}", self.id, self.state),
+            None => self.state.clone(),
+        }
+    }
+}

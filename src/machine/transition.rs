@@ -1,0 +1,87 @@
+//! What a state's tags came to, with every name and path looked up.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::sys::period::Period;
+use crate::workflow::Scope;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Move {
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub sets: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub forks: Vec<Fork>,
+    #[serde(flatten)]
+    pub then: Transition,
+}
+
+impl From<Transition> for Move {
+    fn from(then: Transition) -> Self {
+        Self {
+            sets: BTreeMap::new(),
+            forks: Vec::new(),
+            then,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "tag", rename_all = "snake_case")]
+pub enum Transition {
+    Goto {
+        to: Destination,
+    },
+    /// Into another workflow, it also clears the stack.
+    Reset {
+        to: Destination,
+        new_task: bool,
+    },
+    Call {
+        to: Destination,
+        return_to: String,
+    },
+    Function {
+        to: Destination,
+        return_to: String,
+    },
+    Join {
+        next: String,
+    },
+    Ask(Ask),
+    Result {
+        text: String,
+        ok: bool,
+    },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Destination {
+    pub state: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    /// Set where it lies in another workflow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dir: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fork {
+    pub to: Destination,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub vars: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherit_task: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ask {
+    pub question: String,
+    pub next: String,
+    pub timeout: Option<Period>,
+    pub timeout_next: Option<String>,
+}

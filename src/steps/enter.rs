@@ -1,0 +1,115 @@
+//! Reads a state, and renders it for the agent that has arrived at it.
+
+use std::error::Error;
+use std::io;
+
+use super::Context;
+use super::variables::Variables;
+use crate::machine::{AgentState, Document, Entry, Event, Failure, Prompt, Run, Work};
+use crate::sys::{fs, text};
+use crate::workflow::Workflow;
+
+pub fn enter(context: &Context, run: &Run, agent: &AgentState) -> Event {
+    try_enter(context, run, agent).unwrap_or_else(|error| Event::failed(Failure::fatal(error)))
+}
+
+fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, Box<dyn Error>> {
+    if !agent.place.dir.is_dir() {
+        return Err(format!(
+            "its working directory, {}, is gone",
+            agent.place.dir.display()
+        )
+        .into());
+    }
+    // The state may name the gate file, so the claim is recorded first and we come back.
+    let file = context.claims.claim(run, agent)?;
+    if agent.gate_file.as_ref() != Some(&file) {
+        return Ok(Event::Claimed { file });
+    }
+    let workflow = Workflow::open(&agent.place.scope)?;
+    let state = workflow.state(&workflow.resolve(&agent.state)?)?;
+    let variables = Variables {
+        folder: &context.folder,
+        agent,
+    };
+    let settings = state.settings(&|name| variables.get(name))?;
+
+    let mut document = None;
+    if settings.expects_file && agent.visit.is_none() {
+        match agent.arrival.input.as_deref().map(str::trim) {
+            None | Some("") => {
+                return Ok(Event::Refused {
+                    result: "Input unspecified".into(),
+                });
+            }
+            Some(name) => match keep_original(context, agent, name)? {
+                None => {
+                    return Ok(Event::Refused {
+                        result: format!("File not found: {name}"),
+                    });
+                }
+                found => document = found,
+            },
+        }
+    }
+    if !variables.task_folder().is_dir() {
+        fs::private_folder(&variables.task_folder())?;
+    }
+    let work = match &settings.gate {
+        _ if state.is_script() => Work::Script,
+        Some(gate) => Work::Gate {
+            text: variables.render(&state.body),
+            gate: gate.clone(),
+        },
+        None => {
+            let system = settings
+                .system
+                .as_ref()
+                .map(|file| workflow.text(file))
+                .transpose()?;
+            Work::Prompt(Prompt {
+                text: variables.render(&state.body).trim().to_owned(),
+                policy: settings.policy.clone(),
+                system: system.map(|text| variables.render(&text)),
+                settings: settings.turn.clone(),
+            })
+        }
+    };
+    let entry = Entry {
+        hash: text::sha256(&state.source)[..16].to_owned(),
+        state: state.name,
+        work,
+        timeout: settings.timeout,
+        deadline: settings.deadline,
+        on_error: settings.on_error.clone(),
+        document,
+    };
+    Ok(agent.admit(entry, &settings))
+}
+
+/// Copies the document into the run's folder, unless an earlier state did. `None` if it cannot be read.
+fn keep_original(
+    context: &Context,
+    agent: &AgentState,
+    name: &str,
+) -> io::Result<Option<Document>> {
+    let path = agent.place.dir.join(name);
+    let bytes = match path.is_file().then(|| text::read_bytes(&path)) {
+        Some(Ok(bytes)) => bytes,
+        Some(Err(error)) if error.kind() == io::ErrorKind::FileTooLarge => return Err(error),
+        _ => return Ok(None),
+    };
+    let original = context
+        .folder
+        .originals()
+        .join(path.file_name().unwrap_or_default());
+    if !original.exists() {
+        fs::private_folder(fs::parent(&original))?;
+        fs::replace(&original, &bytes)?;
+        fs::sync_folder(&context.folder.path)?;
+    }
+    Ok(Some(Document {
+        path,
+        text: text::decode_lossy(&bytes),
+    }))
+}

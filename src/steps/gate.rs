@@ -1,0 +1,180 @@
+//! A gate from its wording to its closing.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use chrono::{DateTime, Utc};
+use tokio::sync::oneshot;
+
+use super::{Context, Report};
+use crate::gate::{self, Notice};
+use crate::machine::{
+    AgentState, Answer, Channel, Event, Gate, GateKind, Meaning, Need, Posing, Revision, Run, Span,
+};
+use crate::sys::period::{self, Period};
+use crate::sys::{fs, text};
+use crate::workflow::tags;
+
+pub fn pose(
+    context: &Context,
+    run: &Run,
+    agent: &AgentState,
+    posing: &Posing,
+) -> io::Result<Event> {
+    let deadline = |timeout: Option<Period>| {
+        timeout
+            .filter(|timeout| timeout.limit().is_some())
+            .map(|timeout| timeout.after(Utc::now()))
+    };
+    let id = run.next_gate_id();
+    let own_file = agent.gate_file.clone().unwrap_or_default();
+    let (file, text, kind, deadline, timeout_next) = match posing {
+        Posing::State { text, gate } => {
+            context.desk.last_look(&own_file);
+            let text = if text.trim().is_empty() {
+                report(agent, &own_file)?
+            } else {
+                text.trim_start_matches('\n').to_owned()
+            };
+            let kind = GateKind::State {
+                reply: gate.reply.clone(),
+                empty: gate.empty.clone(),
+                commands: gate.commands.clone(),
+            };
+            (
+                own_file,
+                gate::state_text(&text),
+                kind,
+                deadline(gate.timeout),
+                gate.timeout_next.clone(),
+            )
+        }
+        Posing::Ask(ask) => {
+            let text = gate::ask_text(&tags::prose(&agent.output), &ask.question);
+            let kind = GateKind::Ask {
+                question: ask.question.clone(),
+                next: ask.next.clone(),
+            };
+            (
+                own_file,
+                text,
+                kind,
+                deadline(ask.timeout),
+                ask.timeout_next.clone(),
+            )
+        }
+        Posing::Request(request) => {
+            let kind = GateKind::Request {
+                request: (*request).clone(),
+            };
+            (
+                gate::request_file(&agent.place.dir, &id),
+                gate::request_text(request),
+                kind,
+                None,
+                None,
+            )
+        }
+    };
+    let gate = Gate {
+        id,
+        agent: agent.id.clone(),
+        file,
+        text,
+        kind,
+        deadline,
+        timeout_next,
+    };
+    let revision = revision(agent).filter(|_| gate.request().is_none());
+    Ok(Event::GatePosed {
+        gate: Box::new(gate),
+        revision,
+    })
+}
+
+/// What the agent wrote in the gate file. If it wrote nothing there, its message is all we have.
+fn report(agent: &AgentState, file: &Path) -> io::Result<String> {
+    let written = fs::optional(text::read_bytes(file))?
+        .map(|bytes| text::decode_lossy(&bytes))
+        .unwrap_or_default();
+    let untouched = agent.last_answer.as_ref().is_some_and(|answer| {
+        let modified = file
+            .metadata()
+            .and_then(|file| file.modified())
+            .map(DateTime::<Utc>::from);
+        answer.followed
+            && modified
+                .is_ok_and(|modified| modified.timestamp_millis() <= answer.at.timestamp_millis())
+            && gate::state_text(&written).trim() == answer.reply.trim()
+    });
+    Ok(if untouched || written.trim().is_empty() {
+        tags::prose(&agent.output)
+    } else {
+        written
+    })
+}
+
+fn revision(agent: &AgentState) -> Option<Revision> {
+    let document = agent.document.as_ref()?;
+    let text = text::decode_lossy(&text::read_bytes(&document.path).ok()?);
+    let name = document.path.file_name()?.to_string_lossy();
+    let diff = text::diff(&document.text, &text, &name, &name);
+    (!diff.is_empty()).then_some(Revision { diff, text })
+}
+
+pub fn post(context: &Context, gate: &Gate) -> io::Result<Event> {
+    context.desk.post(gate)?;
+    Ok(Event::GateOpened {
+        gate: gate.id.clone(),
+        file: gate.file.clone(),
+    })
+}
+
+/// Waits for an answer in the file, or for the deadline.
+pub async fn watch(context: Arc<Context>, gate: Gate) -> io::Result<Event> {
+    let (judged, first_look) = oneshot::channel();
+    let unanswered = || {
+        context.report(Report::Unanswered {
+            agent: gate.agent.clone(),
+        });
+        let _ = judged.send(());
+    };
+    let timeout = async {
+        let Some(deadline) = gate.deadline else {
+            return std::future::pending().await;
+        };
+        // A reply that was finished while nothing ran beats a deadline that passed meanwhile.
+        let _ = first_look.await;
+        period::sleep_until(deadline).await;
+    };
+    let id = gate.id.clone();
+    tokio::select! {
+        biased;
+        answer = context.desk.wait(&gate, unanswered) => {
+            Ok(Event::GateAnswered { gate: id, answer: answer?, channel: Channel::File, ticket: None })
+        }
+        () = timeout => Ok(Event::GateTimedOut { gate: id }),
+    }
+}
+
+pub fn close(
+    context: &Context,
+    gate: &Gate,
+    answer: Option<(&Answer, Channel)>,
+) -> io::Result<Event> {
+    let need = gate.request().map(|request| &request.need);
+    let for_good =
+        answer.is_some_and(|(answer, _)| answer.meaning == Meaning::Allow { span: Span::Always });
+    if let (true, Some(Need::Permission { scope, .. })) = (for_good, need)
+        && let Err(error) = context.config.allow_always(&context.folder.project, scope)
+    {
+        let warning =
+            format!("the permission holds for this run only, since it could not be saved: {error}");
+        context.report(Report::Desk(Notice::Message(warning)));
+    }
+    context.desk.close(gate, answer)?;
+    Ok(Event::GateClosed {
+        gate: gate.id.clone(),
+    })
+}

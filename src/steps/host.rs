@@ -1,0 +1,133 @@
+//! The run's side of a turn: what the agent may edit, and whom it asks.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tokio::sync::{oneshot, watch};
+use tokio::time::Instant;
+
+use super::{Context, Deadline, Report};
+use crate::agent::{EditRuling, Host, Progress};
+use crate::machine::{AgentState, Event, Failure, Meaning, Need, Request, Span};
+use crate::sys::fs;
+use crate::workflow::tags::{self, TagName};
+
+pub struct TurnHost {
+    context: Arc<Context>,
+    agent: String,
+    gate_file: PathBuf,
+    reads_tags: bool,
+    at_gate: watch::Sender<bool>,
+}
+
+impl TurnHost {
+    pub fn new(context: &Arc<Context>, agent: &AgentState) -> Self {
+        Self {
+            context: context.clone(),
+            agent: agent.id.clone(),
+            gate_file: agent.gate_file.clone().unwrap_or_default(),
+            reads_tags: agent
+                .prompt()
+                .is_some_and(|prompt| !prompt.policy.force_implicit),
+            at_gate: watch::Sender::new(false),
+        }
+    }
+
+    /// Resolves once the turn has used up the deadline, time at gates aside.
+    pub(super) async fn outlast(&self, deadline: Option<Deadline>) -> Failure {
+        let Some(mut deadline) = deadline else {
+            return std::future::pending().await;
+        };
+        let mut at_gate = self.at_gate.subscribe();
+        loop {
+            let since = Instant::now();
+            if tokio::time::timeout(deadline.left, at_gate.wait_for(|at| *at))
+                .await
+                .is_err()
+            {
+                return deadline.passed();
+            }
+            deadline.left = deadline.left.saturating_sub(since.elapsed());
+            let _ = at_gate.wait_for(|at| !at).await;
+        }
+    }
+}
+
+#[async_trait]
+impl Host for TurnHost {
+    fn progress(&self, progress: Progress) {
+        match &progress {
+            Progress::Spending { usd } => {
+                return self
+                    .context
+                    .record(&self.agent, Event::Spending { usd: *usd });
+            }
+            Progress::Tool { name, .. } if name == "Bash" => self.context.desk.before_shell(),
+            Progress::Text(text) if self.reads_tags => {
+                for tag in tags::in_message(text)
+                    .into_iter()
+                    .filter(|tag| tag.name == TagName::Print)
+                {
+                    self.context
+                        .record(&self.agent, Event::Printed { text: tag.body });
+                }
+            }
+            _ => {}
+        }
+        self.context.progress(&self.agent, progress);
+    }
+
+    async fn before_edit(&self, path: &Path) -> EditRuling {
+        let (path, project) = (fs::resolve(path), &self.context.folder.project);
+        let within = |folder: PathBuf| path.starts_with(fs::resolve(&folder));
+        if path == self.gate_file {
+            self.context.desk.before_agent_edit(&path);
+            EditRuling::Allow
+        } else if self.context.claims.is_taken(&path) {
+            let own = self.gate_file.display();
+            EditRuling::Deny(format!(
+                "That gate file is not yours. To write to the user, use {own}."
+            ))
+        } else if within(project.home()) && !within(project.tasks()) {
+            EditRuling::Deny("The .runner folder belongs to the workflow runner; only task folders in it may be edited.".into())
+        } else {
+            EditRuling::Usual
+        }
+    }
+
+    async fn ask(&self, request: Request) -> Meaning {
+        if matches!(&request.need, Need::Permission { scope, .. } if self.context.config.allowed.contains(scope))
+        {
+            return Meaning::Allow { span: Span::Always };
+        }
+        let (decision, decided) = oneshot::channel();
+        self.context.report(Report::Request {
+            agent: self.agent.clone(),
+            request,
+            decision,
+        });
+        let _at_gate = AtGate::new(&self.at_gate);
+        match decided.await {
+            Ok(meaning) => meaning,
+            // The run is ending, and will stop the turn. Silence is not a denial.
+            Err(_) => std::future::pending().await,
+        }
+    }
+}
+
+/// Holds the deadline's clock, also for a request that the agent takes back.
+struct AtGate<'a>(&'a watch::Sender<bool>);
+
+impl<'a> AtGate<'a> {
+    fn new(flag: &'a watch::Sender<bool>) -> Self {
+        flag.send_replace(true);
+        Self(flag)
+    }
+}
+
+impl Drop for AtGate<'_> {
+    fn drop(&mut self) {
+        self.0.send_replace(false);
+    }
+}

@@ -1,0 +1,102 @@
+//! Carries out one action of the machine, and says in events what came of it.
+
+mod capture;
+mod enter;
+pub mod gate;
+mod history;
+mod host;
+mod route;
+mod script;
+mod turn;
+mod variables;
+
+use tokio::sync::{mpsc, oneshot};
+
+pub use enter::enter;
+pub use route::route;
+pub use script::ScriptStep;
+pub use turn::{TurnStep, setup};
+
+use crate::agent::Progress;
+use crate::config::Config;
+use crate::gate::{Claims, Desk, Notice};
+use crate::journal::RunFolder;
+use crate::machine::{Event, Failure, Meaning, Request, Visit};
+use crate::sys::process::Keeper;
+
+/// What all the steps of a run share.
+pub struct Context {
+    pub folder: RunFolder,
+    pub config: Config,
+    pub keeper: Keeper,
+    pub desk: Desk,
+    pub claims: Claims,
+    pub reports: mpsc::UnboundedSender<Report>,
+}
+
+/// What a step says while it is still at work.
+pub enum Report {
+    Event {
+        agent: String,
+        event: Event,
+    },
+    Progress {
+        agent: String,
+        progress: Progress,
+    },
+    Request {
+        agent: String,
+        request: Request,
+        decision: oneshot::Sender<Meaning>,
+    },
+    /// Whatever the gate's file held when the watch began, it was no answer.
+    Unanswered {
+        agent: String,
+    },
+    Desk(Notice),
+}
+
+impl Context {
+    fn report(&self, report: Report) {
+        // Only a driver that has ended no longer listens.
+        let _ = self.reports.send(report);
+    }
+
+    fn record(&self, agent: &str, event: Event) {
+        self.report(Report::Event {
+            agent: agent.to_owned(),
+            event,
+        });
+    }
+
+    fn progress(&self, agent: &str, progress: Progress) {
+        self.report(Report::Progress {
+            agent: agent.to_owned(),
+            progress,
+        });
+    }
+}
+
+/// What is left of a state's `deadline`.
+#[derive(Clone, Copy)]
+struct Deadline {
+    total: crate::sys::period::Period,
+    left: std::time::Duration,
+}
+
+impl Deadline {
+    fn of(visit: &Visit) -> Option<Self> {
+        let total = visit.entry.deadline?;
+        Some(Self {
+            total,
+            left: total.limit()?.saturating_sub(visit.tries.worked),
+        })
+    }
+
+    fn passed(self) -> Failure {
+        Failure::fatal(format!(
+            "it passed its deadline of {}; raise `deadline:`, or resume for as long again",
+            self.total
+        ))
+    }
+}

@@ -1,0 +1,191 @@
+//! From a state's tags to a move, with every name and path looked up.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::Context;
+use super::capture::excerpts;
+use super::variables::Variables;
+use crate::machine::{AgentState, Ask, Destination, Event, Exit, Fork, Move, Run, Transition};
+use crate::workflow::tags::{self, Tag, TagName};
+use crate::workflow::{Choice, Policy, Workflow, locate_from, stem, template};
+
+pub fn route(context: &Context, run: &Run, agent: &AgentState, exit: Option<&Exit>) -> Event {
+    let anything = Policy::default();
+    let policy = agent.prompt().map_or(&anything, |prompt| &prompt.policy);
+    let tags = exit.map_or_else(|| tags::in_message(&agent.output), |exit| exit.tags.clone());
+    let movement = policy.choose(tags).and_then(|choice| {
+        let variables = Variables {
+            folder: &context.folder,
+            agent,
+        };
+        Router {
+            agent,
+            policy,
+            variables,
+            choice: &choice,
+        }
+        .movement()
+    });
+    match (movement, exit) {
+        (Ok(movement), _) => run.permit(agent, movement),
+        (Err(reason), None) => Event::Rejected { reason },
+        (Err(reason), Some(exit)) => Event::Rejected {
+            reason: reason + &excerpts(&exit.output, &exit.stderr),
+        },
+    }
+}
+
+struct Router<'a> {
+    agent: &'a AgentState,
+    policy: &'a Policy,
+    variables: Variables<'a>,
+    choice: &'a Choice,
+}
+
+impl Router<'_> {
+    fn movement(&self) -> Result<Move, String> {
+        let set = |tag: &Tag| {
+            let name = required(tag, "name")?;
+            template::check_variable_name(name)?;
+            Ok((name.to_owned(), self.text(tag)))
+        };
+        Ok(Move {
+            sets: self
+                .choice
+                .sets
+                .iter()
+                .map(set)
+                .collect::<Result<_, String>>()?,
+            forks: self
+                .choice
+                .forks
+                .iter()
+                .map(|tag| self.fork(tag))
+                .collect::<Result<_, _>>()?,
+            then: self.transition(&self.choice.then)?,
+        })
+    }
+
+    fn transition(&self, tag: &Tag) -> Result<Transition, String> {
+        if tag.attribute("cd").is_some() && !tag.name.takes_cd() {
+            return Err(format!("<{}> does not take `cd`", tag.name));
+        }
+        let return_to = || self.state(required(tag, "return")?);
+        Ok(match tag.name {
+            TagName::Reset | TagName::ResetWorkflow => Transition::Reset {
+                to: self.destination(tag)?,
+                new_task: tag.attribute("task") == Some("new"),
+            },
+            TagName::Call | TagName::CallWorkflow => Transition::Call {
+                to: self.destination(tag)?,
+                return_to: return_to()?,
+            },
+            TagName::Function | TagName::FunctionWorkflow => Transition::Function {
+                to: self.destination(tag)?,
+                return_to: return_to()?,
+            },
+            TagName::Join => Transition::Join {
+                next: self.state(tag.target())?,
+            },
+            TagName::Result => Transition::Result {
+                text: self.text(tag),
+                ok: !tag
+                    .attribute("ok")
+                    .is_some_and(|ok| ok.eq_ignore_ascii_case("false")),
+            },
+            TagName::Ask => Transition::Ask(Ask {
+                question: tag.body.trim().to_owned(),
+                next: self.state(required(tag, "next")?)?,
+                timeout: tag.attribute("timeout").map(str::parse).transpose()?,
+                timeout_next: tag
+                    .attribute("timeout_next")
+                    .map(|name| self.state(name))
+                    .transpose()?,
+            }),
+            _ => Transition::Goto {
+                to: self.destination(tag)?,
+            },
+        })
+    }
+
+    fn fork(&self, tag: &Tag) -> Result<Fork, String> {
+        let inherit_task = tag.attribute("task") == Some("inherit");
+        let mut vars: BTreeMap<String, String> = tag.attributes.clone();
+        vars.retain(|key, value| match key.as_str() {
+            "next" | "cd" | "input" => false,
+            "task" => !["inherit", "new"].contains(&value.trim()),
+            _ => true,
+        });
+        vars.keys()
+            .try_for_each(|name| template::check_variable_name(name))?;
+        Ok(Fork {
+            to: self.destination(tag)?,
+            vars,
+            inherit_task,
+        })
+    }
+
+    fn destination(&self, tag: &Tag) -> Result<Destination, String> {
+        let input = tag.attributes.get("input").cloned();
+        let dir = tag
+            .attribute("cd")
+            .map(|cd| self.directory(cd))
+            .transpose()?;
+        if !tag.name.takes_workflow() {
+            return Ok(Destination {
+                state: self.state(tag.target())?,
+                input,
+                scope: None,
+                dir,
+            });
+        }
+        let found = locate_from(&self.agent.place.scope, tag.target())
+            .map_err(|problem| problem.message)?;
+        let state = Workflow::open(&found.scope).and_then(|workflow| found.first_state(&workflow));
+        Ok(Destination {
+            state: state.map_err(|problem| problem.to_string())?,
+            input: input.map(|text| {
+                if self.choice.implicit {
+                    text
+                } else {
+                    self.variables.render(&text)
+                }
+            }),
+            scope: Some(found.scope),
+            dir,
+        })
+    }
+
+    /// A state that the frontmatter names is the author's to supply: no reminder would help.
+    fn state(&self, target: &str) -> Result<String, String> {
+        let resolve = |name| Workflow::open(&self.agent.place.scope)?.resolve(name);
+        match self
+            .policy
+            .targets()
+            .find(|declared| stem(declared) == stem(target))
+        {
+            Some(declared) => Ok(resolve(target).unwrap_or_else(|_| declared.to_owned())),
+            None => resolve(target).map_err(|problem| problem.message),
+        }
+    }
+
+    fn directory(&self, cd: &str) -> Result<PathBuf, String> {
+        let path = self.agent.place.dir.join(cd);
+        let found = path.canonicalize().ok().filter(|path| path.is_dir());
+        found.ok_or_else(|| format!("cd=\"{cd}\": there is no folder {}", path.display()))
+    }
+
+    /// An agent's text is trimmed, and a script's is raw.
+    fn text(&self, tag: &Tag) -> String {
+        match self.agent.prompt() {
+            Some(_) => tag.body.trim().to_owned(),
+            None => tag.body.clone(),
+        }
+    }
+}
+
+fn required<'a>(tag: &'a Tag, key: &str) -> Result<&'a str, String> {
+    tag.attribute(key)
+        .ok_or_else(|| format!("{} needs {key}=\"...\"", tag.brief()))
+}

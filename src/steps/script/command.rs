@@ -1,0 +1,119 @@
+//! The bash command and the environment of a script state.
+
+use std::error::Error;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use tokio::process::Command;
+
+use crate::agent::Progress;
+use crate::journal::RunFolder;
+use crate::machine::AgentState;
+use crate::steps::Context;
+use crate::steps::variables::Variables;
+use crate::sys::fs::At;
+use crate::workflow::Workflow;
+
+const INPUT_NAMES: [&str; 3] = ["RUNNER_INPUT", "RAYMOND_INPUT", "RAYMOND_RESULT"];
+
+/// Linux takes no variable of 128 KiB or more.
+const LONGEST_VALUE: usize = 120 << 10;
+
+pub fn build(
+    context: &Context,
+    agent: &AgentState,
+    script: &str,
+) -> Result<Command, Box<dyn Error>> {
+    let workflow = Workflow::open(&agent.place.scope)?;
+    let state = workflow.state(script)?;
+    let path = workflow.on_disk(&context.folder.unpacked())?.join(script);
+    let hand = |extension: &str, content: &str| -> io::Result<PathBuf> {
+        let name = format!("{}.{extension}", RunFolder::file_name(&agent.id));
+        let path = context.folder.step_files().join(name);
+        overwrite(&path, content).at(&path).map(|()| path)
+    };
+
+    let mut command = Command::new("bash");
+    if state.is_plain {
+        command.arg(path);
+    } else {
+        // Bash runs a clean copy, which must still find the files beside the original.
+        let clean = ["${BASH_SOURCE[0]}", "${BASH_SOURCE}", "$BASH_SOURCE"]
+            .into_iter()
+            .fold(state.source, |source, own_path| {
+                source.replace(own_path, "${0}")
+            });
+        command.env("RUNNER_SCRIPT", hand("sh", &clean)?);
+        command.args(["-c", r#". "$RUNNER_SCRIPT""#]).arg(path);
+    }
+    command
+        .current_dir(&agent.place.dir)
+        .env("PWD", &agent.place.dir);
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+
+    let fits = |what: &str, value: &str| {
+        let fits = value.len() <= LONGEST_VALUE && !value.contains('\0');
+        if !fits {
+            let warning = format!(
+                "{what} is too big for the environment, or holds a NUL, and is left out of it"
+            );
+            context.progress(&agent.id, Progress::Notice(warning));
+        }
+        fits
+    };
+    command.envs(
+        agent
+            .vars
+            .iter()
+            .filter(|(name, value)| fits(&format!("the variable `{name}`"), value)),
+    );
+    command.envs(
+        Variables {
+            folder: &context.folder,
+            agent,
+        }
+        .lasting_environment(),
+    );
+    // An outer run may have set these.
+    for name in INPUT_NAMES
+        .into_iter()
+        .chain(["RUNNER_INPUT_FILE", "RUNNER_ASK_ID"])
+    {
+        command.env_remove(name);
+    }
+    if let Some(input) = &agent.arrival.input {
+        command.env("RUNNER_INPUT_FILE", hand("input", input)?);
+        if fits("the input (which $RUNNER_INPUT_FILE holds)", input) {
+            command.envs(INPUT_NAMES.map(|name| (name, input)));
+        }
+    }
+    command.envs(agent.arrival.ask_id.iter().map(|id| ("RUNNER_ASK_ID", id)));
+    command.envs(
+        agent
+            .gate_file
+            .iter()
+            .map(|file| ("RUNNER_GATE_FILE", file)),
+    );
+    let output_file = match &agent.output_file {
+        Some(file) => file.clone(),
+        None => hand("output", &agent.output)?,
+    };
+    command.env("RUNNER_OUTPUT_FILE", output_file);
+    Ok(command)
+}
+
+/// Without truncating first, which some file systems answer with a flush.
+fn overwrite(path: &Path, content: &str) -> io::Result<()> {
+    let mut file = File::options()
+        .create(true)
+        .write(true)
+        .truncate(false)
+        .open(path)?;
+    file.write_all(content.as_bytes())?;
+    file.set_len(content.len() as u64)
+}

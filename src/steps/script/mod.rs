@@ -1,0 +1,233 @@
+//! Runs a script state.
+
+mod command;
+
+use std::error::Error;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Command;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::capture::{Capture, excerpts};
+use super::{Context, Deadline};
+use crate::agent::Progress;
+use crate::machine::{AgentState, Cause, Event, Exit, Failure, Visit};
+use crate::sys::period::Period;
+use crate::sys::process::Child;
+use crate::sys::text::{self, LIMIT};
+use crate::workflow::tags::{Stream, Tag, TagName};
+
+/// How long after bash has exited its output may still come, as it does through `>(tee log)`.
+/// Whatever holds the pipe for longer is a server.
+const LINGER: Duration = Duration::from_millis(100);
+const LINGER_FOR_A_TAG: Duration = Duration::from_secs(2);
+/// More than a pipe holds, so all that the script itself wrote has been read by then.
+const READ_AFTER_EXIT: usize = 2 << 20;
+
+pub struct ScriptStep {
+    context: Arc<Context>,
+    agent: String,
+    command: Command,
+    silence: Option<Period>,
+    deadline: Option<Deadline>,
+    stdout: Capture,
+    stderr: Capture,
+    stream: Stream,
+    tags: Vec<Tag>,
+    tag_bytes: usize,
+}
+
+impl ScriptStep {
+    pub fn new(
+        context: &Arc<Context>,
+        agent: &AgentState,
+        visit: &Visit,
+    ) -> Result<Self, Box<dyn Error>> {
+        let capture = |extension| {
+            Capture::new(
+                context
+                    .folder
+                    .step_files()
+                    .join(format!("{}.{extension}", visit.step)),
+            )
+        };
+        Ok(Self {
+            context: context.clone(),
+            agent: agent.id.clone(),
+            command: command::build(context, agent, &visit.entry.state)?,
+            silence: visit
+                .entry
+                .timeout
+                .filter(|timeout| timeout.limit().is_some()),
+            deadline: Deadline::of(visit),
+            stdout: capture("stdout"),
+            stderr: capture("stderr"),
+            stream: Stream::default(),
+            tags: Vec::new(),
+            tag_bytes: 0,
+        })
+    }
+
+    pub async fn run(mut self, stop: CancellationToken) -> Event {
+        self.context.desk.before_shell();
+        let mut child = match self.context.keeper.spawn(&mut self.command) {
+            Ok(child) => child,
+            Err(error) => {
+                return Event::failed(Failure::fatal(format!("bash did not start: {error}")));
+            }
+        };
+        let outcome = self.follow(&mut child, &stop).await;
+        match outcome {
+            Ok(()) => release(child),
+            Err(_) => child.stop().await,
+        }
+        let ((output, output_file), (stderr, _)) = (self.stdout.finish(), self.stderr.finish());
+        match outcome {
+            Ok(()) => Event::Exited(Exit {
+                output,
+                output_file,
+                stderr,
+                tags: self.tags,
+            }),
+            Err(failure) => Event::failed(Failure::new(
+                failure.cause,
+                failure.message + &excerpts(&output, &stderr),
+            )),
+        }
+    }
+
+    async fn follow(&mut self, child: &mut Child, stop: &CancellationToken) -> Result<(), Failure> {
+        let (mut out, mut err) = (child.stdout.take(), child.stderr.take());
+        let (mut out_buffer, mut err_buffer) = (Vec::new(), Vec::new());
+        let started = Instant::now();
+        let mut heard = started;
+        let mut exit: Option<(ExitStatus, Instant)> = None;
+        let mut read_after_exit = 0;
+        let status = loop {
+            let running = exit.is_none();
+            let linger = if self.tags.is_empty() {
+                LINGER_FOR_A_TAG
+            } else {
+                LINGER
+            };
+            let silent = self
+                .silence
+                .filter(|_| running)
+                .map(|limit| (heard + limit.duration(), limit));
+            let overdue = self
+                .deadline
+                .filter(|_| running)
+                .map(|deadline| (started + deadline.left, deadline));
+            let read = tokio::select! {
+                biased;
+                () = stop.cancelled(), if running => return Err(Failure::new(Cause::Stopped, "it was stopped")),
+                deadline = at(overdue) => return Err(deadline.passed()),
+                status = child.wait(), if running => {
+                    exit = Some((status.map_err(Failure::fatal)?, Instant::now()));
+                    0
+                }
+                read = read(&mut out, &mut out_buffer) => {
+                    let text = read.and_then(|()| self.stdout.add(&out_buffer)).map_err(Failure::fatal)?;
+                    let tags = self.stream.feed(&text);
+                    self.hear(&text, tags)?;
+                    out_buffer.len()
+                }
+                read = read(&mut err, &mut err_buffer) => {
+                    let text = read.and_then(|()| self.stderr.add(&err_buffer)).map_err(Failure::fatal)?;
+                    self.hear(&text, Vec::new())?;
+                    err_buffer.len()
+                }
+                limit = at(silent) => return Err(Failure::fatal(format!("it timed out: it was silent for {limit}; raise `timeout:`"))),
+                status = at(exit.map(|(status, when)| (when + linger, status))) => break status,
+            };
+            heard = Instant::now();
+            if let Some((status, _)) = exit {
+                read_after_exit += read;
+                if (out.is_none() && err.is_none()) || read_after_exit > READ_AFTER_EXIT {
+                    break status;
+                }
+            }
+        };
+        (child.stdout, child.stderr) = (out, err);
+        let tags = self.stream.finish();
+        self.hear("", tags)?;
+        if !status.success() {
+            return Err(Failure::fatal(format!("the script failed ({status})")));
+        }
+        if self.stream.overflowed && self.tags.is_empty() {
+            return Err(too_long());
+        }
+        Ok(())
+    }
+
+    fn hear(&mut self, text: &str, tags: Vec<Tag>) -> Result<(), Failure> {
+        if !text.trim().is_empty() {
+            let shown = Progress::Output(text::tail(text.trim_end(), 4096).to_owned());
+            self.context.progress(&self.agent, shown);
+        }
+        for tag in tags {
+            if tag.name == TagName::Print {
+                self.context
+                    .record(&self.agent, Event::Printed { text: tag.body });
+                continue;
+            }
+            self.tag_bytes += tag.to_string().len();
+            self.tags.push(tag);
+        }
+        if self.tag_bytes > LIMIT + 1024 {
+            Err(too_long())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn too_long() -> Failure {
+    Failure::fatal("its tags pass the limit of 16 MiB; write the text to a file, and pass its name")
+}
+
+/// Resolves to the value at its time; without one, never.
+async fn at<T>(timer: Option<(Instant, T)>) -> T {
+    let Some((when, value)) = timer else {
+        return std::future::pending().await;
+    };
+    tokio::time::sleep_until(when).await;
+    value
+}
+
+/// Fills `buffer` with the next bytes. At the end it takes the pipe away, and from then on waits.
+async fn read(pipe: &mut Option<impl AsyncRead + Unpin>, buffer: &mut Vec<u8>) -> io::Result<()> {
+    let Some(open) = pipe else {
+        return std::future::pending().await;
+    };
+    // Small for the many scripts that say little, and a whole pipe for those that fill it.
+    let room = if buffer.len() < 1024 { 1024 } else { 64 << 10 };
+    buffer.clear();
+    buffer.reserve(room);
+    if open.read_buf(buffer).await? == 0 {
+        *pipe = None;
+    }
+    Ok(())
+}
+
+/// Lets go of a finished script. A server that it left behind would die of a closed pipe at its
+/// next log line, so `cat` takes our end over for as long as the server lives.
+fn release(mut child: Child) {
+    let out = child.stdout.take().map(|pipe| pipe.into_owned_fd());
+    let err = child.stderr.take().map(|pipe| pipe.into_owned_fd());
+    for pipe in [out, err].into_iter().flatten().flatten() {
+        let mut drain = Command::new("cat");
+        drain
+            .stdin::<OwnedFd>(pipe)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        let _ = drain.current_dir("/").process_group(0).spawn();
+    }
+    child.release();
+}

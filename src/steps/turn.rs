@@ -1,0 +1,153 @@
+//! Has the agent take one turn at a prompt state.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::host::TurnHost;
+use super::variables::Variables;
+use super::{Context, Deadline, history};
+use crate::agent::{Agent, Setup, Turn};
+use crate::machine::{AgentState, Cause, Event, Failure, Meaning, Prompt, Run, Visit};
+use crate::sys::text::LIMIT;
+
+const INTERRUPTED: &str = "Note from the workflow runner: an earlier attempt at this step was \
+    interrupted, and may have changed files. Check what is already done before you do it again.";
+
+pub struct TurnStep {
+    host: TurnHost,
+    setup: Setup,
+    prompt: String,
+    silence: Option<Duration>,
+    deadline: Option<Deadline>,
+    transcript: PathBuf,
+}
+
+impl TurnStep {
+    pub fn new(
+        context: &Arc<Context>,
+        run: &Run,
+        agent: &AgentState,
+        visit: &Visit,
+        prompt: &Prompt,
+    ) -> io::Result<Self> {
+        Ok(Self {
+            host: TurnHost::new(context, agent),
+            setup: setup(context, run, agent, prompt),
+            prompt: compose(context, agent, visit, prompt)?,
+            silence: visit.entry.timeout.unwrap_or(run.options().timeout).limit(),
+            deadline: Deadline::of(visit),
+            transcript: context
+                .folder
+                .step_files()
+                .join(format!("{}.jsonl", visit.step)),
+        })
+    }
+
+    pub async fn run(self, agent: &mut dyn Agent, stop: CancellationToken) -> Event {
+        let Self {
+            host,
+            setup,
+            prompt,
+            silence,
+            deadline,
+            transcript,
+        } = &self;
+        let turn = Turn {
+            setup,
+            prompt,
+            silence: *silence,
+            transcript,
+            stop: &stop,
+        };
+        let mut turn = agent.turn(turn, host);
+        let mut overdue = None;
+        let end = tokio::select! {
+            end = &mut turn => end,
+            failure = host.outlast(*deadline) => {
+                overdue = Some(failure);
+                stop.cancel();
+                turn.await
+            }
+        };
+        let failure = match end.outcome {
+            Ok(reply) if reply.text.len() > LIMIT => {
+                Failure::fatal("the agent's reply passes the limit of 16 MiB")
+            }
+            Ok(reply) => {
+                return Event::Replied {
+                    text: reply.text,
+                    anchor: reply.anchor,
+                    cost: end.cost,
+                };
+            }
+            Err(failure) => overdue
+                .filter(|_| failure.cause == Cause::Stopped)
+                .unwrap_or(failure),
+        };
+        Event::Failed {
+            failure,
+            cost: end.cost,
+        }
+    }
+}
+
+pub fn setup(context: &Context, run: &Run, agent: &AgentState, prompt: &Prompt) -> Setup {
+    let (options, state) = (run.options(), &prompt.settings);
+    let (dir, project) = (&agent.place.dir, &context.folder.project);
+    let in_project =
+        dir.starts_with(&project.root) && *dir != project.root && !dir.starts_with(project.home());
+    Setup {
+        from: agent.conversation().anchor.clone(),
+        dir: dir.clone(),
+        extra_dirs: [context.folder.tasks()]
+            .into_iter()
+            .chain(in_project.then(|| project.root.clone()))
+            .collect(),
+        env: Variables {
+            folder: &context.folder,
+            agent,
+        }
+        .lasting_environment(),
+        model: state.model.clone().or_else(|| options.model.clone()),
+        effort: state.effort.clone().or_else(|| options.effort.clone()),
+        system: prompt.system.clone(),
+        permissions: options.permissions.confined_by(state.permissions),
+        tools: state.tools.clone().unwrap_or_default(),
+        budget_usd: run.budget_left(),
+    }
+}
+
+fn compose(
+    context: &Context,
+    agent: &AgentState,
+    visit: &Visit,
+    prompt: &Prompt,
+) -> io::Result<String> {
+    let mut parts = Vec::new();
+    if let Some(anchor) = &agent.conversation().lost {
+        parts.push(history::primer(&context.folder, anchor)?);
+    }
+    parts.push(match &visit.reminder {
+        Some(reason) => prompt.policy.reminder(reason),
+        None => prompt.text.clone(),
+    });
+    if visit.interrupted {
+        parts.push(INTERRUPTED.to_owned());
+    }
+    for (request, meaning) in &visit.decisions {
+        let decided = match meaning {
+            Meaning::Deny { reason } => format!("denied it ({reason})"),
+            Meaning::Answers { answers } => format!("answered: {}", answers.join("; ")),
+            _ => "allowed it, for exactly that input".to_owned(),
+        };
+        parts.push(format!(
+            "That attempt called {} with {}, and the user {decided}.",
+            request.tool, request.input
+        ));
+    }
+    Ok(parts.join("\n\n"))
+}

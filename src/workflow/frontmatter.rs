@@ -1,0 +1,129 @@
+//! A state's frontmatter as it is written.
+//!
+//! Every scalar is kept as its text: it may hold a placeholder, and `payload: 1.10` is not 1.1.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::Tools;
+
+type Text = Option<String>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, expecting = "`key: value` lines")]
+pub struct Frontmatter {
+    pub allowed_transitions: Option<Vec<BTreeMap<String, Text>>>,
+    pub force_implicit: Text,
+    pub model: Text,
+    pub effort: Text,
+    pub timeout: Text,
+    pub expects: Text,
+    pub session: Text,
+    pub system: Text,
+    pub tools: Option<Tools>,
+    pub permissions: Text,
+    pub backend: Text,
+    pub max_visits: Text,
+    pub exhausted: Text,
+    pub on_error: Text,
+    pub deadline: Text,
+    pub gate: Option<Gate>,
+}
+
+pub const SCRIPT_KEYS: &[&str] = &["timeout", "deadline", "max_visits", "exhausted", "on_error"];
+
+pub const PROMPT_KEYS: &[&str] = &[
+    "allowed_transitions",
+    "force_implicit",
+    "model",
+    "effort",
+    "expects",
+    "session",
+    "system",
+    "tools",
+    "permissions",
+    "backend",
+    "gate",
+];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "`reply:`, `empty:` or `commands:`"
+)]
+pub struct Gate {
+    pub reply: Text,
+    pub empty: Text,
+    pub commands: BTreeMap<String, String>,
+    pub timeout: Text,
+    pub timeout_next: Text,
+}
+
+/// The YAML of a state, line for line where it stands in the file, and the text after it.
+pub struct Split<'a> {
+    pub yaml: String,
+    pub body: &'a str,
+}
+
+/// Frontmatter stands between two `---` lines at the top. `Err` is one that is never closed.
+pub fn of_markdown(text: &str) -> Result<Split<'_>, &'static str> {
+    let is_fence = |line: &str| line.trim_end() == "---";
+    let blank = text.len() - text.trim_start().len();
+    let mut lines = text[blank..].split_inclusive('\n');
+    let none = Split {
+        yaml: String::new(),
+        body: text,
+    };
+    let Some(opening) = lines.next().filter(|line| is_fence(line)) else {
+        return Ok(none);
+    };
+    let start = blank + opening.len();
+    let mut end = start;
+    for line in lines {
+        if is_fence(line) {
+            let above = text[..start].matches('\n').count();
+            let yaml = "\n".repeat(above) + &text[start..end];
+            return Ok(Split {
+                yaml,
+                body: &text[end + line.len()..],
+            });
+        }
+        end += line.len();
+    }
+    // A prompt may open with a rule; only a known key shows that frontmatter was meant.
+    let key = text[start..]
+        .trim_start()
+        .split(':')
+        .next()
+        .unwrap_or_default();
+    if PROMPT_KEYS.contains(&key) || SCRIPT_KEYS.contains(&key) {
+        return Err("the frontmatter is never closed; add a `---` line after it");
+    }
+    Ok(none)
+}
+
+/// A script's frontmatter stands between two `# ---` lines in its opening comments.
+pub fn of_script(text: &str) -> Split<'_> {
+    let is_comment = |line: &&str| line.starts_with('#') || line.trim().is_empty();
+    let lines: Vec<&str> = (text.lines().take_while(is_comment))
+        .map(|line| line.strip_prefix('#').unwrap_or(line))
+        .collect();
+    let mut fences = (0..lines.len()).filter(|&index| lines[index].trim() == "---");
+    let block = match (fences.next(), fences.next()) {
+        (Some(open), Some(close)) => "\n".repeat(open + 1) + &lines[open + 1..close].join("\n"),
+        _ => String::new(),
+    };
+    // Rules around a plain comment are decoration.
+    let has_key = |line: &str| {
+        let key = line.split_once(':').map(|(key, _)| key.trim());
+        key.is_some_and(|key| crate::sys::text::nearest(key, SCRIPT_KEYS.iter().copied()).is_some())
+    };
+    let yaml = if block.lines().any(has_key) {
+        block
+    } else {
+        String::new()
+    };
+    Split { yaml, body: text }
+}

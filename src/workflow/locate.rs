@@ -1,0 +1,101 @@
+//! From what a user typed to a workflow and its first state.
+
+use std::path::{Path, PathBuf};
+
+use super::{Problem, Scope, Workflow};
+use crate::sys::fs;
+
+pub struct Located {
+    pub scope: Scope,
+    /// The state that was named, if one was.
+    pub state: Option<String>,
+}
+
+impl Located {
+    pub fn first_state(&self, workflow: &Workflow) -> Result<String, Problem> {
+        match &self.state {
+            Some(state) => workflow.resolve(state),
+            None => workflow.entry(),
+        }
+    }
+}
+
+/// Looks in `dir`, then under the project's `states/`, then among the bundled workflows.
+pub fn locate(given: &str, dir: &Path, project: &Path) -> Result<Located, Problem> {
+    if given.contains("://") {
+        let message = "workflows are not fetched by URL; download it, and give its path";
+        return Err(Problem::error("no-workflow", given, message));
+    }
+    let path = Path::new(given);
+    let mut candidates: Vec<Located> = [dir.join(path), project.join("states").join(path)]
+        .into_iter()
+        .filter_map(|path| on_disk(&path))
+        .chain(bundled(path))
+        .collect();
+    // A folder that merely shares the name, such as a project's own `feat/`, hides nothing.
+    if let Some(index) = candidates.iter().position(runs) {
+        return Ok(candidates.swap_remove(index));
+    }
+    // A bare word that names nothing reads as a state of `dir`, which was hardly meant.
+    let meant = |found: &Located| found.state.as_deref() != Some(given);
+    candidates.into_iter().find(meant).ok_or_else(|| {
+        let bundled = Scope::bundled_names().collect::<Vec<_>>().join(", ");
+        let message = format!(
+            "there is no such workflow here, under states/, or among the bundled ones ({bundled})"
+        );
+        Problem::error("no-workflow", given, message)
+    })
+}
+
+/// The workflow that a `-workflow` tag names, from within `scope`.
+pub fn locate_from(scope: &Scope, target: &str) -> Result<Located, Problem> {
+    let path = PathBuf::from(target.replace('\\', "/"));
+    let found = match scope {
+        // A copy of one bundled workflow still finds the others beside it.
+        Scope::Folder(folder) => on_disk(&fs::normalize(&folder.join(&path)))
+            .filter(|found| found.state.is_none() || runs(found))
+            .or_else(|| bundled(path.strip_prefix("..").ok()?)),
+        Scope::Bundled(name) => bundled(&Path::new(name).join(&path)),
+    };
+    found.ok_or_else(|| {
+        Problem::error(
+            "missing-target",
+            scope,
+            format!("there is no workflow at `{target}`"),
+        )
+    })
+}
+
+fn runs(found: &Located) -> bool {
+    Workflow::open(&found.scope).is_ok_and(|workflow| match found.first_state(&workflow) {
+        Ok(_) => true,
+        Err(problem) => problem.check.starts_with("ambiguous"),
+    })
+}
+
+fn on_disk(path: &Path) -> Option<Located> {
+    let scope_at = |path: &Path| {
+        let path = path.canonicalize().ok()?;
+        path.is_dir().then_some(Scope::Folder(path))
+    };
+    split(path, scope_at)
+}
+
+fn bundled(path: &Path) -> Option<Located> {
+    let path: PathBuf = fs::normalize(path);
+    split(path.strip_prefix("states").unwrap_or(&path), |path| {
+        let name = Scope::bundled_names().find(|name| Path::new(name) == path)?;
+        Some(Scope::Bundled(name.to_owned()))
+    })
+}
+
+/// Reads `path` as a workflow, or else as a state in one.
+fn split(path: &Path, scope_at: impl Fn(&Path) -> Option<Scope>) -> Option<Located> {
+    if let Some(scope) = scope_at(path) {
+        return Some(Located { scope, state: None });
+    }
+    Some(Located {
+        scope: scope_at(path.parent()?)?,
+        state: Some(path.file_name()?.to_str()?.to_owned()),
+    })
+}

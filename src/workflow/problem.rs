@@ -1,0 +1,62 @@
+//! Something wrong in a workflow, and where.
+
+use std::fmt;
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Problem {
+    pub severity: Severity,
+    /// A stable name for this kind of problem.
+    pub check: &'static str,
+    pub file: String,
+    pub line: Option<usize>,
+    pub message: String,
+    /// The text of that line.
+    #[serde(skip)]
+    pub excerpt: Option<Box<str>>,
+}
+
+impl Problem {
+    pub fn error(check: &'static str, file: impl ToString, message: impl ToString) -> Self {
+        Self {
+            severity: Severity::Error,
+            check,
+            file: file.to_string(),
+            line: None,
+            message: message.to_string(),
+            excerpt: None,
+        }
+    }
+
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    /// Points at `line` of `source`, the file's text.
+    pub fn at(self, line: usize, source: &str) -> Self {
+        Self {
+            line: Some(line),
+            excerpt: source.lines().nth(line.saturating_sub(1)).map(Box::from),
+            ..self
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}: {}", self.file, self.message),
+            None => write!(f, "{}: {}", self.file, self.message),
+        }
+    }
+}
+
+impl std::error::Error for Problem {}

@@ -1,0 +1,223 @@
+//! A state's frontmatter, rendered and given its types.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::policy::Rule;
+use super::state::PARSE_ERROR;
+use super::{Permissions, Policy, Problem, State, Tools, frontmatter, template};
+use crate::sys::period::Period;
+
+#[derive(Debug, Default)]
+pub struct Settings {
+    pub policy: Policy,
+    pub turn: TurnSettings,
+    /// The name of a file of the workflow.
+    pub system: Option<String>,
+    pub timeout: Option<Period>,
+    pub deadline: Option<Period>,
+    pub expects_file: bool,
+    pub max_visits: Option<u32>,
+    pub exhausted: Option<String>,
+    pub on_error: Option<String>,
+    pub gate: Option<GateSettings>,
+}
+
+/// What a state asks of its agent, over what the run does.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TurnSettings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tools: Option<Tools>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub permissions: Option<Permissions>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backend: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GateSettings {
+    pub reply: Option<String>,
+    pub empty: Option<String>,
+    pub commands: BTreeMap<String, String>,
+    pub timeout: Option<Period>,
+    pub timeout_next: Option<String>,
+}
+
+impl Settings {
+    /// Every state that the frontmatter names.
+    pub(super) fn targets(&self) -> impl Iterator<Item = &str> {
+        let at_gate = self.gate.iter().flat_map(|gate| {
+            let routes = [&gate.reply, &gate.empty, &gate.timeout_next];
+            routes.into_iter().flatten().chain(gate.commands.values())
+        });
+        let detours = [&self.exhausted, &self.on_error].into_iter().flatten();
+        (at_gate.chain(detours).map(String::as_str)).chain(self.policy.targets())
+    }
+}
+
+impl State {
+    pub fn settings(&self, value_of: &dyn Fn(&str) -> Option<String>) -> Result<Settings, Problem> {
+        Reader {
+            state: self,
+            value_of: Some(value_of),
+        }
+        .settings()
+    }
+
+    /// The settings as far as they are known before a run: placeholders stay in texts, and a
+    /// number or duration that has one is left out.
+    pub(super) fn static_settings(&self) -> Result<Settings, Problem> {
+        Reader {
+            state: self,
+            value_of: None,
+        }
+        .settings()
+    }
+}
+
+type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+struct Reader<'a> {
+    state: &'a State,
+    value_of: Option<Lookup<'a>>,
+}
+
+impl Reader<'_> {
+    fn settings(&self) -> Result<Settings, Problem> {
+        let front = &self.state.front;
+        let shared = Settings {
+            timeout: self.parse("timeout", &front.timeout)?,
+            deadline: self.parse("deadline", &front.deadline)?,
+            max_visits: self.parse("max_visits", &front.max_visits)?,
+            exhausted: self.text(&front.exhausted),
+            on_error: self.text(&front.on_error),
+            ..Settings::default()
+        };
+        if self.state.is_script() {
+            return Ok(shared);
+        }
+        let expects = self.text(&front.expects);
+        if expects.as_ref().is_some_and(|what| what != "file") {
+            return Err(self.invalid("expects", "the only value is `file`"));
+        }
+        Ok(Settings {
+            policy: self.policy()?,
+            turn: self.turn()?,
+            system: self.text(&front.system),
+            expects_file: expects.is_some(),
+            gate: front
+                .gate
+                .as_ref()
+                .map(|gate| self.gate(gate))
+                .transpose()?,
+            ..shared
+        })
+    }
+
+    fn turn(&self) -> Result<TurnSettings, Problem> {
+        let front = &self.state.front;
+        let permissions = self.parse("permissions", &front.permissions)?;
+        if permissions == Some(Permissions::Skip) {
+            let reason = "only the user may choose `skip`, with `--permissions skip`";
+            return Err(self.invalid("permissions", reason));
+        }
+        let render_all = |rules: &[String]| rules.iter().map(|rule| self.render(rule)).collect();
+        Ok(TurnSettings {
+            model: self.text(&front.model),
+            effort: self.text(&front.effort).map(|effort| effort.to_lowercase()),
+            session: self.text(&front.session),
+            tools: front.tools.as_ref().map(|tools| Tools {
+                allow: render_all(&tools.allow),
+                deny: render_all(&tools.deny),
+            }),
+            permissions,
+            backend: self.text(&front.backend),
+        })
+    }
+
+    fn policy(&self) -> Result<Policy, Problem> {
+        let front = &self.state.front;
+        let rule = |entry: &BTreeMap<String, Option<String>>| {
+            let rendered = entry
+                .iter()
+                .filter_map(|(key, value)| Some((key.clone(), self.render(value.as_ref()?))));
+            Rule::new(rendered.collect()).map_err(|why| self.invalid("allowed_transitions", why))
+        };
+        let forced = front
+            .force_implicit
+            .as_ref()
+            .map(|flag| flag.to_lowercase());
+        let policy = Policy {
+            allowed: front
+                .allowed_transitions
+                .iter()
+                .flatten()
+                .map(rule)
+                .collect::<Result<_, _>>()?,
+            force_implicit: self.parse("force_implicit", &forced)?.unwrap_or(false),
+        };
+        if policy.force_implicit && policy.implicit().is_none() {
+            let message =
+                "`force_implicit` needs exactly one allowed transition, fully spelled out";
+            return Err(self
+                .state
+                .problem("force-implicit-invalid", "force_implicit", message));
+        }
+        Ok(policy)
+    }
+
+    fn gate(&self, gate: &frontmatter::Gate) -> Result<GateSettings, Problem> {
+        if gate.reply.is_none() && gate.empty.is_none() && gate.commands.is_empty() {
+            return Err(self.invalid("gate", "it leads nowhere; add `reply:` and a state"));
+        }
+        let command = |(name, target): (&String, &String)| {
+            (name.trim_start_matches('/').to_owned(), self.render(target))
+        };
+        Ok(GateSettings {
+            reply: self.text(&gate.reply),
+            empty: self.text(&gate.empty),
+            commands: gate.commands.iter().map(command).collect(),
+            timeout: self.parse("timeout", &gate.timeout)?,
+            timeout_next: self.text(&gate.timeout_next),
+        })
+    }
+
+    fn render(&self, value: &str) -> String {
+        template::render(value, self.value_of.unwrap_or(&|_| None))
+    }
+
+    /// A value that is empty once rendered counts as left out.
+    fn text(&self, value: &Option<String>) -> Option<String> {
+        let rendered = self.render(value.as_ref()?);
+        Some(rendered.trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
+    fn parse<T>(&self, key: &str, value: &Option<String>) -> Result<Option<T>, Problem>
+    where
+        T: FromStr<Err: Display>,
+    {
+        match self.text(value) {
+            Some(text) if template::has_placeholder(&text) => match self.value_of {
+                Some(_) => Err(self.invalid(key, format!("{text} is not set; give it with --var"))),
+                None => Ok(None),
+            },
+            Some(text) => text.parse().map(Some).map_err(|why| self.invalid(key, why)),
+            None => Ok(None),
+        }
+    }
+
+    fn invalid(&self, key: &str, why: impl Display) -> Problem {
+        self.state
+            .problem(PARSE_ERROR, key, format!("`{key}`: {why}"))
+    }
+}

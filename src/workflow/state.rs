@@ -1,0 +1,201 @@
+//! One state file, parsed but not yet rendered.
+
+use serde_yaml::Mapping;
+
+use super::frontmatter::{self, Frontmatter, PROMPT_KEYS, SCRIPT_KEYS};
+use super::policy::RULE_KEYS;
+use super::{Problem, Severity};
+use crate::sys::{text, yaml};
+
+pub const PARSE_ERROR: &str = "frontmatter-parse-error";
+
+#[derive(Debug)]
+pub struct State {
+    /// The file name, such as `2_ANALYZE.md`.
+    pub name: String,
+    /// The whole file, decoded.
+    pub source: String,
+    /// A prompt's text after its frontmatter, or a whole script.
+    pub body: String,
+    /// Whether the file's bytes are `source`, with no BOM, CRLF or UTF-16 to hide from bash.
+    pub is_plain: bool,
+    /// How messages name the file.
+    label: String,
+    keys: Vec<String>,
+    pub(super) front: Frontmatter,
+}
+
+impl State {
+    pub(super) fn parse(name: &str, label: String, bytes: &[u8]) -> Result<Self, Problem> {
+        let is_script = name.ends_with(".sh");
+        let (source, is_plain) = match text::decode(bytes) {
+            Ok(source) => {
+                let is_plain = source.as_bytes() == bytes;
+                (source, is_plain)
+            }
+            // Bash takes any bytes.
+            Err(_) if is_script => (String::from_utf8_lossy(bytes).into_owned(), true),
+            Err(error) => {
+                let problem = Problem::error("unreadable", label, &error);
+                return Err(problem.at(error.line, &String::from_utf8_lossy(bytes)));
+            }
+        };
+        let problem =
+            |line, message: &str| Problem::error(PARSE_ERROR, &label, message).at(line, &source);
+        let split = if is_script {
+            frontmatter::of_script(&source)
+        } else {
+            frontmatter::of_markdown(&source).map_err(|message| problem(1, message))?
+        };
+        let (keys, front) = parse_yaml(&split.yaml).map_err(|error| {
+            let (line, mut message) = yaml::explain(&error);
+            let line = line.unwrap_or(1);
+            if source
+                .lines()
+                .nth(line - 1)
+                .is_some_and(|line| line.contains(": {{"))
+            {
+                message += "; put a value that starts with `{{` in quotes";
+            }
+            problem(line, &message)
+        })?;
+        let body = split.body.to_owned();
+        Ok(Self {
+            name: name.to_owned(),
+            source,
+            body,
+            is_plain,
+            label,
+            keys,
+            front,
+        })
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.name.ends_with(".sh")
+    }
+
+    /// An error on the first line that holds `needle` as a word.
+    pub(super) fn problem(
+        &self,
+        check: &'static str,
+        needle: &str,
+        message: impl ToString,
+    ) -> Problem {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let offset = self
+            .source
+            .match_indices(needle)
+            .map(|(at, _)| at)
+            .find(|&at| {
+                !self.source[..at].ends_with(is_word)
+                    && !self.source[at + needle.len()..].starts_with(is_word)
+            });
+        let line = text::line_of(&self.source, offset.unwrap_or(0));
+        Problem::error(check, &self.label, message).at(line, &self.source)
+    }
+
+    /// A warning for each key that means nothing here.
+    pub(super) fn unknown_keys(&self) -> Vec<Problem> {
+        let known = if self.is_script() {
+            SCRIPT_KEYS.to_vec()
+        } else {
+            [PROMPT_KEYS, SCRIPT_KEYS].concat()
+        };
+        let top = self.keys.iter().map(|key| (key, known.as_slice()));
+        let rules = self.front.allowed_transitions.iter().flatten();
+        let in_rules = rules
+            .flat_map(|rule| rule.keys())
+            .map(|key| (key, RULE_KEYS));
+        top.chain(in_rules)
+            .filter(|(key, known)| !known.contains(&key.as_str()))
+            .map(|(key, known)| {
+                let message = match text::nearest(key, known.iter().copied()) {
+                    Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
+                    None => format!("unknown key `{key}`; the keys are: {}", known.join(", ")),
+                };
+                self.problem("unknown-field", key, message)
+                    .with_severity(Severity::Warning)
+            })
+            .collect()
+    }
+}
+
+fn parse_yaml(source: &str) -> Result<(Vec<String>, Frontmatter), serde_yaml::Error> {
+    if source.trim().is_empty() {
+        return Ok(Default::default());
+    }
+    let front = yaml::parse::<Option<Frontmatter>>(source)?.unwrap_or_default();
+    let mapping = yaml::parse::<Option<Mapping>>(source)?.unwrap_or_default();
+    let keys = mapping.keys().filter_map(|key| key.as_str());
+    Ok((keys.map(str::to_owned).collect(), front))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::sys::property::seeded;
+
+    fn parse(name: &str, text: &str) -> Result<State, Problem> {
+        State::parse(name, name.to_owned(), text.as_bytes())
+    }
+
+    #[test]
+    fn an_error_names_its_line_in_the_file() {
+        let problem = parse("A.md", "\n---\nmodel: opus\nmax_visits: {{n}}\n---\n").unwrap_err();
+        assert_eq!(problem.line, Some(4));
+        assert!(problem.message.ends_with("in quotes"), "{problem}");
+    }
+
+    #[test]
+    fn a_payload_keeps_its_spelling() {
+        let state = parse(
+            "A.md",
+            "---\nallowed_transitions: [{tag: result, payload: 1.10}]\n---\n",
+        );
+        let rules = state.unwrap().front.allowed_transitions.unwrap();
+        assert_eq!(rules[0]["payload"].as_deref(), Some("1.10"));
+    }
+
+    #[test]
+    fn unclosed_frontmatter_is_not_sent_as_a_prompt() {
+        assert!(parse("A.md", "---\nmodel: opus\nDo it.").is_err());
+        assert_eq!(parse("A.md", "---\nDo it.").unwrap().body, "---\nDo it.");
+    }
+
+    #[test]
+    fn a_script_has_frontmatter_only_where_it_names_a_key() {
+        let timed = parse("A.sh", "#!/bin/bash\n# ---\n# timeout: 5\n# ---\necho").unwrap();
+        assert_eq!(timed.front.timeout.as_deref(), Some("5"));
+        let banner = parse("A.sh", "# ---\n# Usage: a: b\n# ---\necho").unwrap();
+        assert!(banner.keys.is_empty());
+    }
+
+    #[test]
+    fn an_unknown_key_gets_the_nearest_known_one() {
+        let warnings = parse("A.md", "---\nmodel: a\nefort: b\n---\n")
+            .unwrap()
+            .unknown_keys();
+        assert_eq!(
+            warnings[0].to_string(),
+            "A.md:3: unknown key `efort`; did you mean `effort`?"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(seeded(512))]
+
+        #[test]
+        fn any_file_parses_or_names_one_of_its_lines(
+            text in r"(---\n|# ---\n|# |model: |timeout: |gate:|\{\{a\}\}|\[|&a |\*a|é|x|\n| ){0,16}",
+            name in r"A\.(md|sh)",
+        ) {
+            match parse(&name, &text) {
+                Ok(state) => prop_assert!(text.ends_with(&state.body)),
+                Err(problem) => prop_assert!(problem.line.unwrap() <= text.lines().count() + 1),
+            }
+        }
+    }
+}

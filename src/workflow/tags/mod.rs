@@ -1,0 +1,209 @@
+//! The tags by which a state says what comes next.
+
+mod quotation;
+mod scan;
+mod stream;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use stream::Stream;
+
+use crate::sys::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TagName {
+    Goto,
+    Reset,
+    Call,
+    Function,
+    Fork,
+    Join,
+    Result,
+    Ask,
+    CallWorkflow,
+    FunctionWorkflow,
+    ForkWorkflow,
+    ResetWorkflow,
+    Print,
+    Set,
+}
+
+impl TagName {
+    const ALL: [Self; 14] = [
+        Self::CallWorkflow,
+        Self::FunctionWorkflow,
+        Self::ForkWorkflow,
+        Self::ResetWorkflow,
+        Self::Goto,
+        Self::Reset,
+        Self::Call,
+        Self::Function,
+        Self::Fork,
+        Self::Join,
+        Self::Result,
+        Self::Ask,
+        Self::Print,
+        Self::Set,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Goto => "goto",
+            Self::Reset => "reset",
+            Self::Call => "call",
+            Self::Function => "function",
+            Self::Fork => "fork",
+            Self::Join => "join",
+            Self::Result => "result",
+            Self::Ask => "ask",
+            Self::CallWorkflow => "call-workflow",
+            Self::FunctionWorkflow => "function-workflow",
+            Self::ForkWorkflow => "fork-workflow",
+            Self::ResetWorkflow => "reset-workflow",
+            Self::Print => "print",
+            Self::Set => "set",
+        }
+    }
+
+    pub fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|tag| tag.as_str() == name)
+    }
+
+    pub fn is_transition(self) -> bool {
+        !matches!(self, Self::Print | Self::Set)
+    }
+
+    pub fn is_fork(self) -> bool {
+        matches!(self, Self::Fork | Self::ForkWorkflow)
+    }
+
+    /// The body is free text, in which other tags are text too.
+    pub fn takes_text(self) -> bool {
+        matches!(self, Self::Result | Self::Ask | Self::Print | Self::Set)
+    }
+
+    pub fn takes_workflow(self) -> bool {
+        self.as_str().ends_with("-workflow")
+    }
+
+    pub fn takes_state(self) -> bool {
+        !self.takes_text() && !self.takes_workflow()
+    }
+
+    pub fn takes_cd(self) -> bool {
+        self.is_fork()
+            || matches!(
+                self,
+                Self::Reset | Self::ResetWorkflow | Self::Function | Self::FunctionWorkflow
+            )
+    }
+
+    /// The attribute that names where this agent goes on afterwards.
+    pub fn continuation_key(self) -> Option<&'static str> {
+        match self {
+            Self::Call | Self::Function | Self::CallWorkflow | Self::FunctionWorkflow => {
+                Some("return")
+            }
+            Self::Fork | Self::ForkWorkflow | Self::Ask => Some("next"),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for TagName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tag {
+    pub name: TagName,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub attributes: BTreeMap<String, String>,
+    pub body: String,
+}
+
+impl Tag {
+    pub fn new(name: TagName, body: &str) -> Self {
+        Self {
+            name,
+            attributes: BTreeMap::new(),
+            body: body.to_owned(),
+        }
+    }
+
+    pub fn target(&self) -> &str {
+        self.body.trim()
+    }
+
+    /// A trimmed attribute, for those that name something.
+    pub fn attribute(&self, key: &str) -> Option<&str> {
+        self.attributes.get(key).map(|value| value.trim())
+    }
+
+    /// The states of its own workflow that it names.
+    pub fn states(&self) -> impl Iterator<Item = &str> {
+        let keys = self
+            .name
+            .continuation_key()
+            .into_iter()
+            .chain(["timeout_next"]);
+        let target = self.name.takes_state().then(|| self.target());
+        target
+            .into_iter()
+            .chain(keys.filter_map(|key| self.attribute(key)))
+    }
+
+    /// Short enough for a message.
+    pub fn brief(&self) -> String {
+        text::summary(&self.to_string(), 120)
+    }
+}
+
+impl fmt::Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{}", self.name)?;
+        for (key, value) in &self.attributes {
+            let quote = if value.contains('"') { '\'' } else { '"' };
+            write!(f, " {key}={quote}{value}{quote}")?;
+        }
+        write!(f, ">{}</{}>", self.body, self.name)
+    }
+}
+
+/// Every tag in a script's output.
+pub fn in_output(output: &str) -> Vec<Tag> {
+    scan::scan(output)
+        .tags
+        .into_iter()
+        .map(|found| found.tag)
+        .collect()
+}
+
+/// The tags of an agent's message, quotations aside.
+pub fn in_message(message: &str) -> Vec<Tag> {
+    quotation::meant(message)
+        .into_iter()
+        .map(|found| found.tag)
+        .collect()
+}
+
+/// An agent's message without the tags that it meant.
+pub fn prose(message: &str) -> String {
+    let mut prose = String::new();
+    let mut from = 0;
+    for found in quotation::meant(message) {
+        prose += &message[from..found.span.start];
+        from = found.span.end;
+    }
+    prose += &message[from..];
+    prose.trim().to_owned()
+}
+
+#[cfg(test)]
+mod tests;
