@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::Command;
+use tokio::process::{ChildStderr, ChildStdout, Command};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -82,9 +82,11 @@ impl ScriptStep {
                 return Event::failed(Failure::fatal(format!("bash did not start: {error}")));
             }
         };
-        let outcome = self.follow(&mut child, &stop).await;
+        // These stay open until the script has ended: a closed pipe would kill its cleanup trap.
+        let (mut out, mut err) = (child.stdout.take(), child.stderr.take());
+        let outcome = self.follow(&mut child, &mut out, &mut err, &stop).await;
         match outcome {
-            Ok(()) => release(child),
+            Ok(()) => release(child, out, err),
             Err(_) => child.stop().await,
         }
         let ((output, output_file), (stderr, _)) = (self.stdout.finish(), self.stderr.finish());
@@ -102,8 +104,13 @@ impl ScriptStep {
         }
     }
 
-    async fn follow(&mut self, child: &mut Child, stop: &CancellationToken) -> Result<(), Failure> {
-        let (mut out, mut err) = (child.stdout.take(), child.stderr.take());
+    async fn follow(
+        &mut self,
+        child: &mut Child,
+        out: &mut Option<ChildStdout>,
+        err: &mut Option<ChildStderr>,
+        stop: &CancellationToken,
+    ) -> Result<(), Failure> {
         let (mut out_buffer, mut err_buffer) = (Vec::new(), Vec::new());
         let started = Instant::now();
         let mut heard = started;
@@ -132,13 +139,13 @@ impl ScriptStep {
                     exit = Some((status.map_err(Failure::fatal)?, Instant::now()));
                     0
                 }
-                read = read(&mut out, &mut out_buffer) => {
+                read = read(out, &mut out_buffer) => {
                     let text = read.and_then(|()| self.stdout.add(&out_buffer)).map_err(Failure::fatal)?;
                     let tags = self.stream.feed(&text);
                     self.hear(&text, tags)?;
                     out_buffer.len()
                 }
-                read = read(&mut err, &mut err_buffer) => {
+                read = read(err, &mut err_buffer) => {
                     let text = read.and_then(|()| self.stderr.add(&err_buffer)).map_err(Failure::fatal)?;
                     self.hear(&text, Vec::new())?;
                     err_buffer.len()
@@ -154,7 +161,6 @@ impl ScriptStep {
                 }
             }
         };
-        (child.stdout, child.stderr) = (out, err);
         let tags = self.stream.finish();
         self.hear("", tags)?;
         if !status.success() {
@@ -218,9 +224,9 @@ async fn read(pipe: &mut Option<impl AsyncRead + Unpin>, buffer: &mut Vec<u8>) -
 
 /// Lets go of a finished script. A server that it left behind would die of a closed pipe at its
 /// next log line, so `cat` takes our end over for as long as the server lives.
-fn release(mut child: Child) {
-    let out = child.stdout.take().map(|pipe| pipe.into_owned_fd());
-    let err = child.stderr.take().map(|pipe| pipe.into_owned_fd());
+fn release(child: Child, out: Option<ChildStdout>, err: Option<ChildStderr>) {
+    let out = out.map(|pipe| pipe.into_owned_fd());
+    let err = err.map(|pipe| pipe.into_owned_fd());
     for pipe in [out, err].into_iter().flatten().flatten() {
         let mut drain = Command::new("cat");
         drain
