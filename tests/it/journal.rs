@@ -1,0 +1,102 @@
+//! The journal on disk, whole and otherwise.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::Value;
+
+use crate::support::{Project, Text};
+
+const JOURNAL: &str = ".runner/runs/r1/journal.jsonl";
+
+fn two_steps() -> Project {
+    Project::new()
+        .state("START.sh", "echo start >> log; echo '<goto>END</goto>'")
+        .state("END.sh", "echo end >> log; echo '<result>ok</result>'")
+}
+
+#[test]
+fn json_prints_each_record() {
+    let project = two_steps();
+    let stdout = project.run("flow --run-id r1 --json").exits(0).stdout;
+    let records: Vec<Value> = stdout
+        .lines()
+        .map(|it| serde_json::from_str(it).unwrap())
+        .collect();
+
+    let outline = |records: &[Value]| -> Vec<_> {
+        records
+            .iter()
+            .map(|it| ["v", "seq", "at", "type"].map(|key| it.get(key).unwrap().clone()))
+            .collect()
+    };
+    assert_eq!(outline(&records), outline(&project.journal("r1")));
+    assert_eq!(records[0]["type"], "started");
+    assert_eq!(records[records.len() - 1]["type"], "ended");
+}
+
+#[test]
+fn runs_are_private_and_ignored_by_git() {
+    let project = two_steps();
+    project.run("flow --run-id r1").ends_with("ok");
+    let mode = fs::metadata(project.path(".runner/runs/r1"))
+        .unwrap()
+        .permissions()
+        .mode();
+    assert_eq!(mode & 0o077, 0);
+    project
+        .shell("git status --porcelain --untracked-files=all")
+        .lacks(".runner");
+}
+
+#[test]
+fn a_journal_torn_in_any_record_resumes_without_repeating_a_step() {
+    let project = two_steps();
+    project.run("flow --run-id r1").ends_with("ok");
+    let (whole, records) = (project.read(JOURNAL), project.journal("r1"));
+    let lines: Vec<_> = whole.split_inclusive('\n').collect();
+
+    for torn in 1..lines.len() {
+        project.write(JOURNAL, lines[..torn].concat() + &lines[torn][..20]);
+        project.write("log", "");
+        project.run("resume r1").ends_with("ok");
+
+        let finished = records[..torn]
+            .iter()
+            .filter(|record| record["type"] == "exited")
+            .count();
+        assert_eq!(
+            project.read("log"),
+            ["start\n", "end\n"][finished..].concat(),
+            "record {torn}"
+        );
+        assert_eq!(project.status()["status"], "finished");
+    }
+}
+
+#[test]
+fn damage_is_refused_by_line_number_and_spares_other_runs() {
+    let project = Project::gated();
+    project
+        .run("flow/EMPTY.sh --run-id sound")
+        .ends_with("empty");
+    project.run("flow --run-id r1 --on-ask pause").exits(2);
+    let damaged = project
+        .read(JOURNAL)
+        .replacen(r#""type":"entered""#, r#""type":"ent?red""#, 1);
+    let line = damaged
+        .lines()
+        .position(|line| line.contains("ent?red"))
+        .unwrap()
+        + 1;
+    project.write(JOURNAL, &damaged);
+
+    project
+        .run("resume r1")
+        .exits(1)
+        .says("journal.jsonl")
+        .says(&format!("line {line}"));
+    assert_eq!(project.read(JOURNAL), damaged);
+    project.run("list").stdout.has("sound");
+    project.run("flow/EMPTY.sh").ends_with("empty");
+}

@@ -1,0 +1,21 @@
+//! The `runner` binary, tested from outside with the real Claude Code on a scripted model.
+#![allow(clippy::unwrap_used)]
+
+mod answer;
+mod ask;
+mod commands;
+mod config;
+mod conversation;
+mod cost;
+mod failures;
+mod feat;
+mod gate;
+mod journal;
+mod kill;
+mod permissions;
+mod saving;
+mod scripts;
+mod signals;
+mod support;
+mod terminal;
+mod workflow;

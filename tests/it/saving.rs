@@ -1,0 +1,199 @@
+//! However an editor saves, a draft holds the gate and an answer opens it.
+
+use std::fs::{self, File};
+use std::io::Write;
+
+use crate::support::{Gate, MARKER, Project, Text, linger, utf16};
+
+#[track_caller]
+fn holds_then_opens(save: impl Fn(&Gate, &str)) {
+    let project = Project::gated();
+    let mut run = project.start("flow");
+    let gate = run.gate();
+    let (draft, answer) = (gate.with_draft("Grün"), gate.with_reply("Grün, not blue."));
+
+    save(&gate, &draft);
+    linger();
+    assert_eq!(project.count("gate_answered"), 0);
+
+    save(&gate, &answer);
+    run.finish().ends_with("reply");
+    let reply = project.read("reply.txt");
+    reply
+        .has("Grün, not blue.")
+        .lacks("<!--")
+        .lacks("\r")
+        .lacks("\u{feff}");
+    assert!(reply.starts_with("Shall it be blue?\n"), "{reply:?}");
+}
+
+#[test]
+fn truncate_and_write() {
+    holds_then_opens(|gate, text| {
+        let mut file = File::create(&gate.file).unwrap();
+        linger();
+        file.write_all(text.as_bytes()).unwrap();
+    });
+}
+
+#[test]
+fn write_in_pieces() {
+    holds_then_opens(|gate, text| {
+        let (head, tail) = text.as_bytes().split_at(10);
+        let mut file = File::create(&gate.file).unwrap();
+        file.write_all(head).unwrap();
+        linger();
+        file.write_all(tail).unwrap();
+    });
+}
+
+#[test]
+fn rename_away_and_create() {
+    holds_then_opens(|gate, text| {
+        fs::rename(&gate.file, gate.file.with_extension("md~")).unwrap();
+        linger();
+        let mut file = File::create(&gate.file).unwrap();
+        linger();
+        file.write_all(text.as_bytes()).unwrap();
+    });
+}
+
+#[test]
+fn write_aside_and_rename() {
+    holds_then_opens(|gate, text| {
+        let aside = gate.file.with_extension("tmp");
+        fs::write(&aside, text).unwrap();
+        fs::rename(&aside, &gate.file).unwrap();
+    });
+}
+
+#[test]
+fn crlf_with_a_bom() {
+    holds_then_opens(|gate, text| gate.save(format!("\u{feff}{}", text.replace('\n', "\r\n"))));
+}
+
+#[test]
+fn utf16_text() {
+    holds_then_opens(|gate, text| gate.save(utf16(text)));
+}
+
+#[track_caller]
+fn edited_by(write_draft: &str, delete_marker: &str) {
+    let project = Project::gated();
+    let mut run = project.start("flow");
+    let gate = run.gate();
+
+    project.shell(write_draft);
+    linger();
+    gate.read().has("green").has(MARKER);
+    assert_eq!(project.count("gate_answered"), 0);
+
+    project.shell(delete_marker);
+    run.finish().ends_with("reply");
+    assert_eq!(project.read("reply.txt").trim(), "Shall it be green?");
+}
+
+#[test]
+fn vim_with_each_kind_of_backup() {
+    for options in ["backupcopy=yes", "backupcopy=no", "nowritebackup"] {
+        // By default vim makes no backup in a temporary folder.
+        let settings = format!("set backupskip= {options}");
+        let vim =
+            |edit| format!("vim -Nes -u NONE -c '{settings}' -c '{edit}' -c wq HUMAN_PROMPT.md");
+        edited_by(&vim("%s/blue/green/"), &vim("$d"));
+    }
+}
+
+#[test]
+fn sed_in_place() {
+    edited_by(
+        "sed -i.bak s/blue/green/ HUMAN_PROMPT.md",
+        "sed -i.bak '$d' HUMAN_PROMPT.md",
+    );
+}
+
+#[test]
+fn a_damaged_or_moved_marker_still_holds() {
+    let project = Project::gated();
+    let mut run = project.start("flow");
+    let gate = run.gate();
+    for text in [
+        "Red\n<!--composing-->\n",
+        "Red\n<!-- COMPOS\n",
+        "A <!--  Composing  --> B\n",
+    ] {
+        gate.save(text);
+        linger();
+        assert_eq!(project.count("gate_answered"), 0, "{text}");
+    }
+    gate.save("Red\n");
+    run.finish().ends_with("reply");
+}
+
+#[test]
+fn a_missing_file_comes_back() {
+    let project = Project::gated();
+    let mut run = project.start("flow");
+    let gate = run.gate();
+
+    fs::remove_file(&gate.file).unwrap();
+    project.wait_for_text("HUMAN_PROMPT.md", MARKER);
+    gate.read().has("Shall it be blue?");
+    gate.reply("Yes.");
+    run.finish().ends_with("reply");
+}
+
+#[test]
+fn clearing_the_page_and_typing_on_is_a_reply() {
+    let project = Project::gated().env("RUNNER_EMPTY_SETTLE", "1h");
+    let mut run = project.start("flow");
+    let gate = run.gate();
+
+    gate.clear();
+    linger();
+    gate.save("Start over.\n");
+    run.finish().ends_with("reply");
+    assert_eq!(project.read("reply.txt").trim(), "Start over.");
+}
+
+#[test]
+fn an_earlier_rounds_buffer_is_set_aside() {
+    let project = Project::gated().state("REPLY.sh", "echo '<goto>START</goto>'");
+    let mut run = project.start("flow");
+    let first = run.gate();
+    let stale = first.with_reply("From the old buffer.");
+    first.reply("Again.");
+
+    let second = run.gate();
+    second.save(stale);
+    project.wait_for_text("HUMAN_PROMPT.md", &second.id);
+    project.kept().has("From the old buffer.");
+    assert_eq!(project.count("gate_answered"), 1);
+    second.clear();
+    run.finish().ends_with("empty");
+}
+
+#[test]
+fn bytes_that_are_not_text_are_refused_and_left_alone() {
+    let project = Project::gated();
+    let mut run = project.start("flow");
+    let gate = run.gate();
+
+    gate.save(b"Gr\xfcn\n");
+    run.says("UTF-8");
+    assert_eq!(fs::read(&gate.file).unwrap(), b"Gr\xfcn\n");
+    gate.save("Grün\n");
+    run.finish().ends_with("reply");
+}
+
+#[test]
+fn an_oversized_reply_is_refused() {
+    let project = Project::gated();
+    let mut run = project.start("flow");
+    let gate = run.gate();
+
+    gate.save(vec![b'x'; 17 << 20]);
+    run.says("16 MiB");
+    gate.save("Shorter.\n");
+    run.finish().ends_with("reply");
+}

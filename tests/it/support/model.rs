@@ -1,0 +1,191 @@
+//! The scripted model that the real Claude Code talks to.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{records_so_far, wait_for};
+
+/// What the model does, one request after another, with a prompt that matches `when`.
+#[derive(Clone, Serialize)]
+pub struct Rule {
+    when: String,
+    steps: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    times: Option<u32>,
+}
+
+/// The first rule whose regex is found in the latest prompt answers it.
+pub fn on(regex: &str) -> Rule {
+    Rule {
+        when: regex.into(),
+        steps: Vec::new(),
+        times: None,
+    }
+}
+
+impl Rule {
+    pub fn times(mut self, times: u32) -> Self {
+        self.times = Some(times);
+        self
+    }
+
+    pub fn once(self) -> Self {
+        self.times(1)
+    }
+
+    pub fn say(self, text: &str) -> Self {
+        self.step(json!({"text": text}))
+    }
+
+    pub fn tool(self, name: &str, input: Value) -> Self {
+        self.step(json!({"tool": name, "input": input}))
+    }
+
+    pub fn bash(self, command: &str) -> Self {
+        self.tool("Bash", json!({"command": command}))
+    }
+
+    /// Reads first, as Claude Code demands before it overwrites a file.
+    pub fn write(self, path: &str, content: &str) -> Self {
+        self.tool("Read", json!({"file_path": path}))
+            .create(path, content)
+    }
+
+    pub fn create(self, path: &str, content: &str) -> Self {
+        self.tool("Write", json!({"file_path": path, "content": content}))
+    }
+
+    pub fn fail(self, status: u16, kind: &str, message: &str) -> Self {
+        let body = json!({"type": "error", "error": {"type": kind, "message": message}});
+        self.step(json!({"status": status, "body": body}))
+    }
+
+    pub fn hang_up(self) -> Self {
+        self.step(json!({"hang_up": true}))
+    }
+
+    /// Adds HTTP headers to the last step.
+    pub fn headers(self, headers: Value) -> Self {
+        self.amend("headers", headers)
+    }
+
+    /// Keeps the last step back until [`Model::release`].
+    pub fn held(self) -> Self {
+        self.amend("hold", json!(RELEASE))
+    }
+
+    fn step(mut self, step: Value) -> Self {
+        self.steps.push(step);
+        self
+    }
+
+    fn amend(mut self, key: &str, value: Value) -> Self {
+        self.steps.last_mut().unwrap()[key] = value;
+        self
+    }
+}
+
+const RELEASE: &str = "release";
+const LOG: &str = "requests.jsonl";
+
+#[derive(Debug, Deserialize)]
+pub struct Request {
+    /// Every prompt of the conversation so far.
+    pub prompts: Vec<String>,
+    /// What the tools have returned since the latest prompt.
+    pub tool_results: Vec<String>,
+    pub model: String,
+    pub effort: Option<String>,
+    pub tools: Vec<String>,
+}
+
+impl Request {
+    pub fn prompt(&self) -> &str {
+        self.prompts.last().map_or("", String::as_str)
+    }
+}
+
+pub struct Model {
+    server: Child,
+    dir: PathBuf,
+    pub url: String,
+}
+
+impl Model {
+    pub fn start(dir: &Path, rules: &[Rule]) -> Self {
+        fs::write(dir.join("rules.json"), json!(rules).to_string()).unwrap();
+        let mut server = Command::new("python3")
+            .arg(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/tests/scripted_model.py"
+            ))
+            .args(["rules.json", "--log", LOG])
+            .current_dir(dir)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("the tests need python3");
+        let mut port = String::new();
+        BufReader::new(server.stdout.take().unwrap())
+            .read_line(&mut port)
+            .unwrap();
+        let port: u16 = port.trim().parse().expect("the model prints its port");
+        Self {
+            server,
+            dir: dir.into(),
+            url: format!("http://127.0.0.1:{port}"),
+        }
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        let records = records_so_far(&self.dir.join(LOG));
+        records
+            .into_iter()
+            .map(|it| serde_json::from_value(it).unwrap())
+            .collect()
+    }
+
+    /// The request that opened each turn.
+    pub fn turns(&self) -> Vec<Request> {
+        let mut requests = self.requests();
+        requests.retain(|request| request.tool_results.is_empty());
+        requests
+    }
+
+    pub fn last(&self) -> Request {
+        self.requests().pop().expect("the model was never asked")
+    }
+
+    /// How many turns had `text` in their prompt.
+    pub fn asked(&self, text: &str) -> usize {
+        self.turns()
+            .iter()
+            .filter(|turn| turn.prompt().contains(text))
+            .count()
+    }
+
+    #[track_caller]
+    pub fn wait_for_prompt(&self, text: &str) -> Request {
+        wait_for(&format!("a prompt with {text:?}"), || {
+            self.turns()
+                .into_iter()
+                .find(|turn| turn.prompt().contains(text))
+        })
+    }
+
+    pub fn release(&self) {
+        fs::write(self.dir.join(RELEASE), "").unwrap();
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        // Waiting closes the server's stdin, which ends it.
+        self.server.wait().ok();
+    }
+}

@@ -1,0 +1,336 @@
+//! A scratch project with a private home and an emptied environment.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::{env, fs, thread};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::model::{Model, Rule};
+use super::process::{self, Pid, Signal};
+use super::runner::{Live, Outcome};
+use super::{records_so_far, text_so_far, wait_until};
+
+static CLAUDE: LazyLock<String> = LazyLock::new(|| {
+    let found = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/claude-path"))
+        .stderr(Stdio::inherit())
+        .output()
+        .unwrap();
+    assert!(found.status.success(), "no Claude Code: run scripts/test");
+    String::from_utf8(found.stdout).unwrap().trim_end().into()
+});
+
+pub struct Project {
+    model: Option<Model>,
+    env: BTreeMap<String, OsString>,
+    commands_run: Cell<u32>,
+    /// The scratch folder with its symlinks resolved, as the runner will name it.
+    root: PathBuf,
+    _scratch: TempDir,
+}
+
+/// Setting the scene.
+impl Project {
+    pub fn new() -> Self {
+        let scratch = TempDir::with_prefix("runner-").unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        for folder in ["bin", "home", "model", "output", "project", "tmp"] {
+            fs::create_dir(root.join(folder)).unwrap();
+        }
+        let mut path = root.join("bin").into_os_string();
+        path.push(":");
+        path.push(env::var_os("PATH").unwrap());
+        let project = Self {
+            model: None,
+            env: BTreeMap::new(),
+            commands_run: Cell::new(0),
+            root: root.clone(),
+            _scratch: scratch,
+        }
+        .env("PATH", path)
+        .env("HOME", root.join("home"))
+        .env("TMPDIR", root.join("tmp"))
+        .env("LANG", "C.UTF-8")
+        .env("GIT_CONFIG_NOSYSTEM", "1")
+        .env("RUNNER_EMPTY_SETTLE", "50ms")
+        .env("RUNNER_AUTOSAVE_SETTLE", "50ms")
+        .env("RUNNER_RETRY_DELAY", "10ms")
+        // Hides the developer's own Claude Code from a test that has no model.
+        .claude_runs("false");
+        project.shell("git init --quiet --template=");
+        project
+    }
+
+    /// A workflow that stands at a gate, and ends with the name of the way out that was taken. A
+    /// reply is copied to `reply.txt`.
+    pub fn gated() -> Self {
+        let gate = "---\ngate:\n  reply: REPLY\n  empty: EMPTY\n  commands: {build: BUILD}\n---\n";
+        let keep = r#"cat "$RUNNER_INPUT_FILE" >> reply.txt"#;
+        Self::new()
+            .state("START.md", format!("{gate}Shall it be blue?\n"))
+            .state("REPLY.sh", format!("{keep}; echo '<result>reply</result>'"))
+            .state("BUILD.sh", format!("{keep}; echo '<result>build</result>'"))
+            .state("EMPTY.sh", "echo '<result>empty</result>'")
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.env.insert(name.into(), value.as_ref().into());
+        self
+    }
+
+    pub fn without_env(mut self, name: &str) -> Self {
+        self.env.remove(name);
+        self
+    }
+
+    pub fn file(self, path: &str, content: impl AsRef<[u8]>) -> Self {
+        self.write(path, content);
+        self
+    }
+
+    /// Adds a state to the workflow called `flow`.
+    pub fn state(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        self.file(&format!("flow/{name}"), content)
+    }
+
+    pub fn user_config(self, toml: &str) -> Self {
+        self.file("../home/.config/runner/config.toml", toml)
+    }
+
+    /// Puts a shell script on the `PATH`.
+    pub fn program(self, name: &str, script: &str) -> Self {
+        // A child writes it: a file that this process held open for writing while another test
+        // forked could not be run ("text file busy").
+        let path = self.root.join("bin").join(name);
+        self.write("../tmp/program", format!("#!/bin/sh\n{script}\n"));
+        let mut copy = Command::new("cp");
+        assert!(
+            copy.arg(self.root.join("tmp/program"))
+                .arg(&path)
+                .status()
+                .unwrap()
+                .success()
+        );
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+        self
+    }
+
+    /// Puts the real Claude Code on the `PATH`, talking to a model that follows these rules.
+    pub fn agent(mut self, rules: impl IntoIterator<Item = Rule>) -> Self {
+        let model = Model::start(&self.root.join("model"), &Vec::from_iter(rules));
+        let url = model.url.clone();
+        self.model = Some(model);
+        self.claude_runs(&CLAUDE)
+            .env("ANTHROPIC_BASE_URL", url)
+            .env("ANTHROPIC_API_KEY", "dummy")
+            .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
+            .env("CLAUDE_CODE_MAX_RETRIES", "0")
+    }
+
+    fn claude_runs(self, program: &str) -> Self {
+        let program = shlex::try_quote(program).unwrap();
+        let note = r#"case "$*" in *stream-json*) echo $$ >> "$HOME/agents" ;; esac"#;
+        self.program("claude", &format!("{note}\nexec {program} \"$@\""))
+    }
+}
+
+/// Acting.
+impl Project {
+    /// Runs `runner` with these shell-quoted arguments, to its end.
+    #[track_caller]
+    pub fn run(&self, args: &str) -> Outcome {
+        self.start(args).finish()
+    }
+
+    pub fn start(&self, args: &str) -> Live<'_> {
+        Live::start(self, args, |command| command)
+    }
+
+    /// As `start`, with the chance to change the folder or stdin.
+    pub fn start_with(
+        &self,
+        args: &str,
+        adjust: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Live<'_> {
+        Live::start(self, args, adjust)
+    }
+
+    /// Runs a shell command in the project, and returns its output.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let output = self.command("sh").args(["-c", script]).output().unwrap();
+        assert!(output.status.success(), "{script}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub(super) fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .env_clear()
+            .envs(&self.env)
+            .current_dir(self.dir())
+            .stdin(Stdio::null());
+        command
+    }
+
+    /// Where the next command's output goes, less its extension.
+    pub(super) fn next_output(&self) -> PathBuf {
+        let number = self.commands_run.replace(self.commands_run.get() + 1);
+        self.root.join(format!("output/{number}"))
+    }
+}
+
+/// Looking.
+impl Project {
+    pub fn dir(&self) -> PathBuf {
+        self.root.join("project")
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.dir().join(path)
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.path(path).exists()
+    }
+
+    #[track_caller]
+    pub fn read(&self, path: &str) -> String {
+        assert!(self.exists(path), "{path} does not exist");
+        text_so_far(&self.path(path))
+    }
+
+    #[track_caller]
+    pub fn wait_for_text(&self, path: &str, text: &str) {
+        let holds = || self.exists(path) && text_so_far(&self.path(path)).contains(text);
+        wait_until(&format!("{text:?} in {path}"), holds);
+    }
+
+    pub fn model(&self) -> &Model {
+        self.model.as_ref().expect("this project has no agent")
+    }
+
+    /// Every Claude Code process that was started to hold a conversation.
+    pub fn agent_processes(&self) -> Vec<Pid> {
+        let pids = text_so_far(&self.root.join("home/agents"));
+        pids.lines().map(|pid| Pid(pid.parse().unwrap())).collect()
+    }
+
+    #[track_caller]
+    pub fn wait_for_no_processes(&self) {
+        wait_until("the last process to end", || {
+            process::working_in(&self.dir()).is_empty()
+        });
+    }
+
+    pub fn runs(&self) -> Vec<String> {
+        let folders = entries(&self.path(".runner/runs"));
+        let runs = folders
+            .iter()
+            .filter(|folder| folder.join("journal.jsonl").exists());
+        runs.map(|run| run.file_name().unwrap().to_str().unwrap().to_owned())
+            .collect()
+    }
+
+    /// The id of the only run.
+    #[track_caller]
+    pub fn run_id(&self) -> String {
+        let [id] = self.runs().try_into().expect("exactly one run");
+        id
+    }
+
+    /// A path in the only run's folder.
+    #[track_caller]
+    pub fn in_run(&self, path: &str) -> String {
+        format!(".runner/runs/{}/{path}", self.run_id())
+    }
+
+    pub fn journal(&self, run: &str) -> Vec<Value> {
+        records_so_far(&self.path(&format!(".runner/runs/{run}/journal.jsonl")))
+    }
+
+    /// How many records of this type the only run has.
+    pub fn count(&self, kind: &str) -> usize {
+        self.journal(&self.run_id())
+            .iter()
+            .filter(|record| record["type"] == kind)
+            .count()
+    }
+
+    /// All the text that the only run has set aside.
+    pub fn kept(&self) -> String {
+        entries(&self.path(&self.in_run("kept")))
+            .iter()
+            .map(|file| text_so_far(file))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn status(&self) -> Value {
+        self.run(&format!("status {} --json", self.run_id()))
+            .exits(0)
+            .json()
+    }
+
+    #[track_caller]
+    pub fn log(&self) -> Vec<Value> {
+        let log = self
+            .run(&format!("log {} --json", self.run_id()))
+            .exits(0)
+            .json();
+        serde_json::from_value(log).unwrap()
+    }
+
+    /// The states of the only run's steps, in order.
+    #[track_caller]
+    pub fn path_taken(&self) -> String {
+        let log = self.log();
+        let states: Vec<_> = log
+            .iter()
+            .map(|step| step["state"].as_str().unwrap())
+            .collect();
+        states.join(" ")
+    }
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        let left = process::working_in(&self.dir());
+        for process in &left {
+            process.pid.signal(Signal::KILL);
+        }
+        if !thread::panicking() {
+            return;
+        }
+        for file in entries(&self.root.join("output")) {
+            eprintln!("--- {}\n{:.4000}", file.display(), text_so_far(&file));
+        }
+        for request in self.model.iter().flat_map(Model::requests) {
+            eprintln!(
+                "--- model: {:.200}\n{:?}",
+                request.prompt(),
+                request.tool_results.last()
+            );
+        }
+        eprintln!("--- still running: {left:?}");
+    }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
