@@ -32,14 +32,14 @@ pub fn conclude(
             return Ok(Exit::FAILED);
         }
     };
-    let totals = format!("{}, {}", terminal::count(run.steps, "step"), run.cost());
+    let totals = format!("{} and {}", terminal::count(run.steps, "step"), run.cost());
     match (ending.status, &ending.reason) {
         (Status::Failed, Some(reason)) => terminal::say(&terminal::error(reason)),
         (Status::Finished, _) if config.quiet => {}
-        (status, Some(reason)) => {
-            terminal::say(&terminal::plain(&format!("{status} ({totals}): {reason}")))
-        }
-        (status, None) => terminal::say(&format!("{status} ({totals})")),
+        (status, Some(reason)) => terminal::say(&terminal::plain(&format!(
+            "{status} after {totals}: {reason}"
+        ))),
+        (status, None) => terminal::say(&format!("{status} after {totals}")),
     }
     if ending.status == Status::Waiting {
         terminal::print(&asking(&run, &resume))?;

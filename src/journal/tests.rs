@@ -1,1 +1,88 @@
+use proptest::prelude::*;
+use tempfile::TempDir;
 
+use super::*;
+use crate::machine::{Event, MAIN, tests::start};
+use crate::sys::property::seeded;
+
+/// A journal of a first record and one print for each text.
+fn journal_of(texts: &[&str]) -> (TempDir, RunFolder) {
+    let root = tempfile::tempdir().unwrap();
+    let folder = Project {
+        root: root.path().to_owned(),
+    }
+    .run("run");
+    let (mut journal, _) = Journal::create(&folder, start()).unwrap();
+    for text in texts {
+        journal.record(
+            Some(MAIN),
+            Event::Printed {
+                text: (*text).into(),
+            },
+        );
+    }
+    journal.commit().unwrap();
+    (root, folder)
+}
+
+fn prints(folder: &RunFolder) -> std::io::Result<Vec<String>> {
+    let mut texts = Vec::new();
+    Reader::open(folder)?.replay(|_, record| {
+        if let Event::Printed { text } = &record.event {
+            texts.push(text.clone());
+        }
+    })?;
+    Ok(texts)
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn a_journal_cut_at_any_byte_takes_more_records(cut in any::<prop::sample::Index>(), zeros in 0usize..3) {
+        let texts = ["é\n", r#","crc":"0"}"#, "three"];
+        let (_root, folder) = journal_of(&texts);
+        let bytes = std::fs::read(folder.journal()).unwrap();
+        let first = bytes.iter().position(|&byte| byte == b'\n').unwrap() + 1;
+        let kept = &bytes[..first + cut.index(bytes.len() - first + 1)];
+        std::fs::write(folder.journal(), [kept, &vec![0; zeros]].concat()).unwrap();
+
+        let mut journal = Journal::open(&folder, folder.lock().unwrap()).unwrap();
+        journal.record(Some(MAIN), Event::Printed { text: "next".into() });
+        journal.commit().unwrap();
+
+        let whole = kept.iter().filter(|&&byte| byte == b'\n').count() - 1;
+        prop_assert_eq!(prints(&folder).unwrap(), [&texts[..whole], &["next"]].concat());
+    }
+
+    #[test]
+    fn damage_before_the_last_line_is_refused_by_line(at in any::<prop::sample::Index>(), bit in 0u8..8) {
+        let (_root, folder) = journal_of(&["one", "two", "three"]);
+        let mut bytes = std::fs::read(folder.journal()).unwrap();
+        let ends: Vec<usize> = (0..bytes.len()).filter(|&index| bytes[index] == b'\n').collect();
+        let at = at.index(ends[2]);
+        bytes[at] ^= 1 << bit;
+        std::fs::write(folder.journal(), &bytes).unwrap();
+
+        let line = ends.iter().filter(|&&end| end < at).count() + 1;
+        let error = prints(&folder).unwrap_err().to_string();
+        prop_assert!(error.contains(&format!("line {line}:")), "{}", error);
+    }
+}
+
+#[test]
+fn a_long_record_lies_beside_the_journal() {
+    let long = "x".repeat(1 << 20);
+    let (_root, folder) = journal_of(&[&long, "short"]);
+    assert!(folder.journal().metadata().unwrap().len() < 4096);
+    assert_eq!(prints(&folder).unwrap(), [&long, "short"]);
+}
+
+#[test]
+fn a_record_of_a_newer_runner_is_never_dropped_as_torn() {
+    let (_root, folder) = journal_of(&[]);
+    let newer = encode(&serde_json::json!({ "seq": 2, "type": "teleported" })).unwrap();
+    let text = std::fs::read_to_string(folder.journal()).unwrap() + &newer;
+    std::fs::write(folder.journal(), text).unwrap();
+    assert!(prints(&folder).unwrap_err().to_string().contains("upgrade"));
+}

@@ -25,4 +25,4 @@ pub use transition::{Ask, Destination, Fork, Move, Transition};
 pub use turn::*;
 
 #[cfg(test)]
-mod tests;
+pub mod tests;

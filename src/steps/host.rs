@@ -13,6 +13,9 @@ use crate::machine::{AgentState, Event, Failure, Meaning, Need, Request, Span};
 use crate::sys::fs;
 use crate::workflow::tags::{self, TagName};
 
+/// The tools that write nothing, or say first what they will write. Any other may touch the gate file.
+const ACCOUNTED_FOR: [&str; 6] = ["Read", "Glob", "Grep", "Edit", "Write", "NotebookEdit"];
+
 pub struct TurnHost {
     context: Arc<Context>,
     agent: String,
@@ -63,7 +66,9 @@ impl Host for TurnHost {
                     .context
                     .record(&self.agent, Event::Spending { usd: *usd });
             }
-            Progress::Tool { name, .. } if name == "Bash" => self.context.desk.before_shell(),
+            Progress::Tool { name, .. } if !ACCOUNTED_FOR.contains(&name.as_str()) => {
+                self.context.desk.before_shell()
+            }
             Progress::Text(text) if self.reads_tags => {
                 for tag in tags::in_message(text)
                     .into_iter()

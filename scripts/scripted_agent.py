@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""Stands in for Claude Code in `scripts/try`, with canned moves for `feat` and no model."""
+
+import json
+import re
+import sys
+import time
+import uuid
+from pathlib import Path
+from typing import Any
+
+DOCUMENT, GATE = Path("idea.md"), Path("HUMAN_PROMPT.md")
+ASSUMPTIONS = {
+    "The document does not say how a task is picked.": "`todo.sh done N` marks task N of `list`.",
+    "`list` shows every line of the file.": "A done task stays in `list`, with `[x]` before it.",
+    "Errors are not mentioned.": "An unknown number exits 2, and changes nothing.",
+}
+COMPLETE = """# Marking a task as done (scripted)
+
+The document is complete. An empty file finishes, and a line `/build` has it built.
+"""
+NOT_BUILT = """# Nothing was built
+
+The scripted agent cannot write code. Claude Code would implement the document, run the tests and
+report here. Text in this file asks for changes, and an empty file finishes.
+"""
+
+
+def analyze() -> None:
+    points = (
+        f"{number}. **{point}**\n   Assumption: {assumption}\n"
+        for number, (point, assumption) in enumerate(ASSUMPTIONS.items(), 1)
+    )
+    findings = (
+        "# Marking a task as done (scripted)\n\n"
+        "Write under any point that is wrong. Assumptions that you leave alone are accepted.\n\n"
+    ) + "".join(points)
+    GATE.write_text(COMPLETE if "## Requirements" in DOCUMENT.read_text() else findings)
+
+
+def apply_reply(prompt: str) -> None:
+    document = DOCUMENT.read_text()
+    added = [line.strip() for line in re.findall(r"^\+(?!\+\+ )(.*\S.*)$", prompt, re.MULTILINE)]
+    if "## Requirements" not in document:
+        document += "\n## Requirements\n\n"
+        added = [*ASSUMPTIONS.values(), *added]
+    DOCUMENT.write_text(document + "".join(f"- {line}\n" for line in added))
+
+
+def act(prompt: str) -> None:
+    if prompt.startswith("# Analyze"):
+        analyze()
+    elif prompt.startswith("# Apply"):
+        apply_reply(prompt)
+    elif prompt.startswith(("# Build", "# Revise")):
+        GATE.write_text(NOT_BUILT)
+
+
+def send(**event: Any) -> None:
+    print(json.dumps(event), flush=True)
+
+
+def main() -> None:
+    session = str(uuid.uuid4())
+    for line in sys.stdin:
+        message = json.loads(line)
+        if message["type"] == "control_request":
+            response = {"subtype": "success", "request_id": message["request_id"]}
+            send(type="control_response", response=response)
+        elif message["type"] == "user":
+            send(type="system", subtype="init", session_id=session, model="scripted")
+            move = {"type": "tool_use", "id": "move", "name": "canned move", "input": {}}
+            send(type="assistant", session_id=session, message={"content": [move]})
+            time.sleep(0.5)  # Long enough to be seen at work.
+            act(message["message"]["content"])
+            reply = {"content": [{"type": "text", "text": "Done."}]}
+            send(type="assistant", session_id=session, uuid=str(uuid.uuid4()), message=reply)
+            send(
+                type="result",
+                subtype="success",
+                is_error=False,
+                result="Done.",
+                num_turns=1,
+                total_cost_usd=0,
+                session_id=session,
+                user_message_uuid=message["uuid"],
+            )
+
+
+if __name__ == "__main__":
+    main()
