@@ -16,6 +16,7 @@ mod permissions;
 mod saving;
 mod scripts;
 mod signals;
+mod stored;
 mod support;
 mod terminal;
 mod workflow;
