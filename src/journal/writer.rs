@@ -1,7 +1,8 @@
 //! Appends to a journal, and keeps the run that it describes.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
+use std::os::unix::fs::FileExt;
 
 use chrono::{SubsecRound, Utc};
 
@@ -14,6 +15,8 @@ use crate::sys::fs::{self, At};
 pub struct Journal {
     folder: RunFolder,
     file: File,
+    /// Of the committed lines.
+    length: u64,
     run: Run,
     seq: u64,
     uncommitted: Vec<Record>,
@@ -49,13 +52,14 @@ impl Journal {
             fs::remove(&folder.over_mark())?;
         }
         let path = folder.journal();
-        let file = File::options().append(true).open(&path).at(&path)?;
+        let file = File::options().write(true).open(&path).at(&path)?;
         if file.metadata()?.len() > reader.length {
             file.set_len(reader.length).at(&path)?;
         }
         Ok(Self {
             folder: folder.clone(),
             file,
+            length: reader.length,
             run,
             seq: reader.seq,
             uncommitted: Vec::new(),
@@ -84,20 +88,20 @@ impl Journal {
         stirred
     }
 
-    /// Makes the new records durable with one sync, and returns them. After an error the file may
-    /// end in a torn line, so the journal must be opened again before anything is added.
+    /// Makes the new records durable with one sync, and returns them. One that fails saves as
+    /// many as it can, and may be tried again: that writes the same bytes to the same place.
     pub fn commit(&mut self) -> io::Result<Vec<Record>> {
         if !self.uncommitted.is_empty() {
-            let lines = self
-                .uncommitted
-                .iter()
-                .map(|record| line_for(&self.folder, record));
-            let lines: String = lines.collect::<io::Result<_>>()?;
+            let mut lines = String::new();
+            let encoded = self.uncommitted.iter().try_for_each(|record| {
+                line_for(&self.folder, record).map(|line| lines.push_str(&line))
+            });
             let written = self
                 .file
-                .write_all(lines.as_bytes())
+                .write_all_at(lines.as_bytes(), self.length)
                 .and_then(|()| self.file.sync_data());
-            written.at(&self.folder.journal())?;
+            written.at(&self.folder.journal()).and(encoded)?;
+            self.length += lines.len() as u64;
             if self.run.is_over() {
                 let _ = File::create(self.folder.over_mark());
             }

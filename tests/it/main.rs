@@ -7,6 +7,7 @@ mod commands;
 mod config;
 mod conversation;
 mod cost;
+mod edges;
 mod failures;
 mod feat;
 mod gate;
