@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::{AbortHandle, JoinError, JoinSet};
 use tokio::time::MissedTickBehavior;
 use tokio_util::sync::CancellationToken;
 
@@ -188,12 +188,17 @@ impl<'a> Driver<'a> {
                 Some(finished) = self.tasks.join_next() => done = Some(finished),
                 Some(report) = self.reports.recv() => self.hear(report).await,
             }
-            // All that is ready shares the next sync. What a step reported precedes its end.
-            self.hear_all().await;
-            while let Some(finished) = done.take().or_else(|| self.tasks.try_join_next()) {
-                self.finish(finished)?;
-            }
+            self.gather(done).await?;
         }
+    }
+
+    /// Takes in all that is ready, to share the next sync. What a step reported precedes its end.
+    async fn gather(&mut self, mut done: Option<Result<Done, JoinError>>) -> io::Result<()> {
+        self.hear_all().await;
+        while let Some(finished) = done.take().or_else(|| self.tasks.try_join_next()) {
+            self.finish(finished)?;
+        }
+        Ok(())
     }
 
     fn ending(&self) -> Option<Ending> {
@@ -217,10 +222,11 @@ impl<'a> Driver<'a> {
     ) -> io::Result<(Ending, Option<i32>)> {
         self.steps.values().for_each(CancellationToken::cancel);
         self.watches.values().for_each(AbortHandle::abort);
-        let mut recorded = Ok(());
+        // Neither an error nor a step that is slow to stop may cost the others their records.
+        let mut recorded = self.commit();
         while let Some(finished) = self.tasks.join_next().await {
-            self.hear_all().await;
-            recorded = recorded.and(self.finish(finished));
+            let gathered = self.gather(Some(finished)).await;
+            recorded = recorded.and(gathered).and(self.commit());
         }
         let ended = ended.and_then(|(ending, signal)| {
             recorded?;
@@ -292,7 +298,7 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn finish(&mut self, finished: Result<Done, tokio::task::JoinError>) -> io::Result<()> {
+    fn finish(&mut self, finished: Result<Done, JoinError>) -> io::Result<()> {
         match finished {
             Ok(Done::Step { agent, event, seat }) => {
                 self.steps.remove(&agent);

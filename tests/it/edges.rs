@@ -19,3 +19,19 @@ fn a_step_stays_finished_when_the_record_after_it_cannot_be_written() {
 
     assert_eq!(project.read("count"), "ran\n");
 }
+
+#[test]
+fn a_run_that_stops_on_an_error_records_how_its_steps_ended() {
+    // The draft cannot be kept, which is an error of the run as a whole.
+    let project = Project::gated()
+        .state("FORK.sh", r#"echo '<fork next="START">WORK</fork>'"#)
+        .state("WORK.sh", "sleep 1000");
+    let mut run = project.start("flow/FORK");
+    run.gate().draft("a draft");
+    project.write(&project.in_run("kept"), "");
+
+    project.run("answer yes");
+
+    run.finish().exits(1).says("kept");
+    assert_eq!(project.count("failed"), 1);
+}
