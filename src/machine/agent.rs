@@ -100,7 +100,7 @@ pub struct Arrival {
     pub input: Option<String>,
     pub edits: Option<String>,
     pub ask_id: Option<String>,
-    /// How many exhausted states were passed on the way.
+    /// How many states on the way were exhausted, or failed before their work began.
     pub detours: u32,
 }
 

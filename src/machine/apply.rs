@@ -16,7 +16,7 @@ use crate::workflow::stem;
 
 /// Of a prompt and its reminders together.
 const ATTEMPTS: u32 = 3;
-/// More exhausted states in a row than this are a circle.
+/// More states in a row than this, each left before its work began, are a circle.
 const MAX_DETOURS: u32 = 100;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(600);
 /// The pause at a usage limit that does not say when it lifts.
@@ -206,7 +206,8 @@ impl Run {
         let options = &self.start.options;
         let agent = &mut self.agents[index];
         let message = &failure.message;
-        if agent.phase == Phase::Working {
+        let had_begun = agent.phase == Phase::Working;
+        if had_begun {
             agent.end_attempt(Phase::Ready, at);
             agent.with_visit(|visit| visit.interrupted = true);
         }
@@ -241,6 +242,7 @@ impl Run {
                     &format!("{message} (after {} retries)", options.retries),
                 ),
             },
+            Cause::Fatal if !had_begun => agent.turn_back(message),
             Cause::Fatal | Cause::ConversationLost => agent.give_up(Status::Failed, message),
         }
     }
@@ -421,16 +423,29 @@ impl AgentState {
         }
     }
 
+    /// Gives up on a state whose work could not begin. Its `on_error` may lead straight back to it.
+    fn turn_back(&mut self, reason: &str) {
+        let detours = self.arrival.detours + 1;
+        if detours > MAX_DETOURS {
+            return self.halt(
+                Status::Failed,
+                &format!("{reason} (and its on_error leads in a circle)"),
+            );
+        }
+        self.give_up(Status::Failed, reason);
+        self.arrival.detours = detours;
+    }
+
     /// Readies it for another try, with its state read afresh in case the user has fixed it.
     fn take_up(&mut self) {
         let was_paused = self
             .halt
             .take()
             .is_some_and(|halt| halt.status == Status::Paused);
+        self.arrival.detours = 0;
         let Some(visit) = &mut self.visit else {
             if was_paused {
                 self.place.visits.remove(&self.state);
-                self.arrival.detours = 0;
             }
             return;
         };

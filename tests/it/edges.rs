@@ -35,3 +35,14 @@ fn a_run_that_stops_on_an_error_records_how_its_steps_ended() {
     run.finish().exits(1).says("kept");
     assert_eq!(project.count("failed"), 1);
 }
+
+#[test]
+fn an_on_error_circle_of_states_that_cannot_start_fails_the_run() {
+    let project = Project::new().state("START.md", "---\nbackend: none\non_error: START\n---\nGo.");
+
+    project
+        .run("flow")
+        .exits(1)
+        .says("no backend `none`")
+        .says("circle");
+}
