@@ -22,9 +22,8 @@ fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, 
         .into());
     }
     // The state may name the gate file, so the claim is recorded first and we come back.
-    let file = context.claims.claim(run, agent)?;
-    if agent.gate_file.as_ref() != Some(&file) {
-        return Ok(Event::Claimed { file });
+    if let Some(claimed) = context.claim(run, agent)? {
+        return Ok(claimed);
     }
     let workflow = Workflow::open(&agent.place.scope)?;
     let state = workflow.state(&workflow.resolve(&agent.state)?)?;

@@ -22,6 +22,10 @@ pub fn pose(
     agent: &AgentState,
     posing: &Posing,
 ) -> io::Result<Event> {
+    // A resume may come here without entering a state, after another run has taken the name.
+    if let Some(claimed) = context.claim(run, agent)? {
+        return Ok(claimed);
+    }
     let deadline = |timeout: Option<Period>| {
         timeout
             .filter(|timeout| timeout.limit().is_some())

@@ -10,6 +10,8 @@ mod script;
 mod turn;
 mod variables;
 
+use std::io;
+
 use tokio::sync::{mpsc, oneshot};
 
 pub use enter::enter;
@@ -21,7 +23,7 @@ use crate::agent::Progress;
 use crate::config::Config;
 use crate::gate::{Claims, Desk, Notice};
 use crate::journal::RunFolder;
-use crate::machine::{Event, Failure, Meaning, Request, Visit};
+use crate::machine::{AgentState, Event, Failure, Meaning, Request, Run, Visit};
 use crate::sys::process::Keeper;
 
 /// What all the steps of a run share.
@@ -57,6 +59,12 @@ pub enum Report {
 }
 
 impl Context {
+    /// Makes sure of the agent's gate file, and says so if that is not the one it had.
+    fn claim(&self, run: &Run, agent: &AgentState) -> io::Result<Option<Event>> {
+        let file = self.claims.claim(run, agent)?;
+        Ok((agent.gate_file.as_ref() != Some(&file)).then_some(Event::Claimed { file }))
+    }
+
     fn report(&self, report: Report) {
         // Only a driver that has ended no longer listens.
         let _ = self.reports.send(report);

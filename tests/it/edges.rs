@@ -46,3 +46,21 @@ fn an_on_error_circle_of_states_that_cannot_start_fails_the_run() {
         .says("no backend `none`")
         .says("circle");
 }
+
+#[test]
+fn a_resumed_ask_leaves_the_file_to_the_run_that_took_it_meanwhile() {
+    let ask = r#"echo '<ask next="REPLY" timeout="0.01">Why?</ask>'"#;
+    let project = Project::gated().state("ASK.sh", ask);
+    project.run("flow/ASK --run-id first").exits(1);
+    let mut second = project.start("flow --run-id second --on-ask pause");
+    let gate = second.gate();
+    second.finish().exits(2);
+    gate.draft("my draft");
+
+    project
+        .run("resume first")
+        .exits(1)
+        .says("HUMAN_PROMPT.first.md");
+
+    gate.read().has("my draft");
+}
