@@ -161,6 +161,9 @@ impl<'a> Driver<'a> {
     }
 
     async fn keep_going(&mut self, signals: &mut Signals) -> io::Result<(Ending, Option<i32>)> {
+        for agent in self.run().agents() {
+            self.context.claims.keep_unwatched(agent)?;
+        }
         let mut tick = tokio::time::interval(TICK);
         tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut has_mail = true;

@@ -108,9 +108,32 @@ impl Claims {
         }
         // A workflow with a script for a gate has all its agents write the plain name.
         let file = file.with_file_name(PLAIN);
-        let holder = self.read(&file).ok().flatten();
-        holder.is_some_and(|(run_id, _)| run_id != self.folder.id && self.needs(&run_id, &file))
+        self.is_another_runs(&file)
             || text::read(&file).is_ok_and(|text| hint::find_heads(&text).next().is_some())
+    }
+
+    /// Keeps what may have been saved in the agent's gate file while no process watched it.
+    pub fn keep_unwatched(&self, agent: &AgentState) -> io::Result<()> {
+        let Some(file) = &agent.gate_file else {
+            return Ok(());
+        };
+        let has_gate = agent
+            .gate
+            .as_ref()
+            .is_some_and(|pending| pending.gate.file == *file);
+        if agent.has_ended() || has_gate || self.is_another_runs(file) {
+            return Ok(());
+        }
+        let reply = agent
+            .last_answer
+            .as_ref()
+            .map_or("", |answer| &answer.reply);
+        self.desk.keep_unless_reply(file, reply)
+    }
+
+    fn is_another_runs(&self, file: &Path) -> bool {
+        let holder = self.read(file).ok().flatten();
+        holder.is_some_and(|(run_id, _)| run_id != self.folder.id && self.needs(&run_id, file))
     }
 
     /// A run that is neither alive nor waiting on the file has given it up.

@@ -136,6 +136,16 @@ impl Desk {
         }
     }
 
+    /// Keeps a copy of a gate file that holds anything but the `reply` that the journal has.
+    pub(super) fn keep_unless_reply(&self, path: &Path, reply: &str) -> io::Result<()> {
+        let content = Content::of(path);
+        let is_reply = |text: String| state_text(&text).trim() == state_text(reply).trim();
+        if content.is_blank() || content.text().is_some_and(is_reply) {
+            return Ok(());
+        }
+        self.set_aside(path, &content, "holds text that the run has no record of")
+    }
+
     fn keep_content(&self, path: &Path, content: &Content) -> io::Result<PathBuf> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         match content {

@@ -64,3 +64,16 @@ fn a_resumed_ask_leaves_the_file_to_the_run_that_took_it_meanwhile() {
 
     gate.read().has("my draft");
 }
+
+#[test]
+fn a_save_between_an_answer_and_the_resume_is_kept() {
+    let overwrite = r#"echo new > "$RUNNER_GATE_FILE"; echo '<result>done</result>'"#;
+    let project = Project::gated().state("REPLY.sh", overwrite);
+    project.run("flow --on-ask pause").exits(2);
+    project.run("answer yes").exits(0);
+    project.write("HUMAN_PROMPT.md", "yes\nand an afterthought\n");
+
+    project.run("resume").ends_with("done").says("is kept at");
+
+    project.kept().has("an afterthought");
+}
