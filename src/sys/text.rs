@@ -22,7 +22,7 @@ pub struct Undecodable {
 
 /// Decodes UTF-8 or UTF-16, drops the BOM, and turns every line ending into `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String, Undecodable> {
-    let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
+    let (encoding, bom) = encoding_of(bytes);
     let mut decoder = encoding.new_decoder_without_bom_handling();
     let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
     let mut text = String::with_capacity(room.unwrap_or_default());
@@ -41,6 +41,36 @@ pub fn decode(bytes: &[u8]) -> Result<String, Undecodable> {
 /// As [`decode`], for text that is only shown: what cannot be decoded becomes U+FFFD.
 pub fn decode_lossy(bytes: &[u8]) -> String {
     decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())
+}
+
+/// As [`decode`], for a shell, which takes any bytes. Among `\n`s, a lone `\r` is data.
+pub fn for_shell(bytes: &[u8]) -> Vec<u8> {
+    let (encoding, bom) = encoding_of(bytes);
+    let bytes = &bytes[bom..];
+    let decoded = (encoding != UTF_8).then(|| encoding.decode_without_bom_handling(bytes).0);
+    let bytes = decoded.as_deref().map_or(bytes, str::as_bytes);
+    let line_end = if bytes.contains(&b'\n') { "\r\n" } else { "\r" };
+    replace_bytes(bytes, line_end, "\n")
+}
+
+/// As [`str::replace`], in text of any ASCII-based encoding. `from` must not be empty.
+pub fn replace_bytes(mut bytes: &[u8], from: &str, to: &str) -> Vec<u8> {
+    let mut replaced = Vec::with_capacity(bytes.len());
+    while let Some(at) = bytes
+        .windows(from.len())
+        .position(|part| part == from.as_bytes())
+    {
+        replaced.extend(&bytes[..at]);
+        replaced.extend(to.as_bytes());
+        bytes = &bytes[at + from.len()..];
+    }
+    replaced.extend(bytes);
+    replaced
+}
+
+/// Also the length of the BOM.
+fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
+    Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0))
 }
 
 /// UTF-16 without a BOM gives itself away by the zero half of its ASCII characters.

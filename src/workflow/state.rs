@@ -17,8 +17,8 @@ pub struct State {
     pub source: String,
     /// A prompt's text after its frontmatter, or a whole script.
     pub body: String,
-    /// Whether the file's bytes are `source`, with no BOM, CRLF or UTF-16 to hide from bash.
-    pub is_plain: bool,
+    /// What bash is to run, where a script has a BOM, CRLF or UTF-16 to hide from it.
+    pub clean_script: Option<Vec<u8>>,
     /// How messages name the file.
     label: String,
     keys: Vec<String>,
@@ -28,17 +28,13 @@ pub struct State {
 impl State {
     pub(super) fn parse(name: &str, label: String, bytes: &[u8]) -> Result<Self, Problem> {
         let is_script = name.ends_with(".sh");
-        let (source, is_plain) = match text::decode(bytes) {
-            Ok(source) => {
-                let is_plain = source.as_bytes() == bytes;
-                (source, is_plain)
-            }
-            // Bash takes any bytes.
-            Err(_) if is_script => (String::from_utf8_lossy(bytes).into_owned(), true),
-            Err(error) => {
-                let problem = Problem::error("unreadable", label, &error);
-                return Err(problem.at(error.line, &String::from_utf8_lossy(bytes)));
-            }
+        let script = is_script.then(|| text::for_shell(bytes));
+        let source = match &script {
+            Some(script) => String::from_utf8_lossy(script).into_owned(),
+            None => text::decode(bytes).map_err(|error| {
+                Problem::error("unreadable", &label, &error)
+                    .at(error.line, &String::from_utf8_lossy(bytes))
+            })?,
         };
         let problem =
             |line, message: &str| Problem::error(PARSE_ERROR, &label, message).at(line, &source);
@@ -64,7 +60,7 @@ impl State {
             name: name.to_owned(),
             source,
             body,
-            is_plain,
+            clean_script: script.filter(|script| script != bytes),
             label,
             keys,
             front,

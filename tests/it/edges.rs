@@ -77,3 +77,24 @@ fn a_save_between_an_answer_and_the_resume_is_kept() {
 
     project.kept().has("an afterthought");
 }
+
+#[test]
+fn a_script_in_a_windows_code_page_runs_with_its_bytes_unchanged() {
+    let script =
+        b"if true; then\r\nprintf 'caf\xe9' > word\r\nfi\r\necho '<result>ok</result>'\r\n";
+    let project = Project::new().state("START.sh", script);
+
+    project.run("flow").ends_with("ok");
+
+    assert_eq!(std::fs::read(project.path("word")).unwrap(), b"caf\xe9");
+}
+
+#[test]
+fn a_carriage_return_within_a_script_line_starts_no_new_line() {
+    let script = "# not\rexit 3\nprintf 'a\rb' > word\necho '<result>ok</result>'\n";
+    let project = Project::new().state("START.sh", script);
+
+    project.run("flow").ends_with("ok");
+
+    assert_eq!(project.read("word"), "a\rb");
+}

@@ -14,6 +14,7 @@ use crate::machine::AgentState;
 use crate::steps::Context;
 use crate::steps::variables::Variables;
 use crate::sys::fs::At;
+use crate::sys::text;
 use crate::workflow::Workflow;
 
 const INPUT_NAMES: [&str; 3] = ["RUNNER_INPUT", "RAYMOND_INPUT", "RAYMOND_RESULT"];
@@ -29,26 +30,25 @@ pub fn build(
     let workflow = Workflow::open(&agent.place.scope)?;
     let state = workflow.state(script)?;
     let path = workflow.on_disk(&context.folder.unpacked())?.join(script);
-    let hand = |extension: &str, content: &str| -> io::Result<PathBuf> {
+    let hand = |extension: &str, content: &[u8]| -> io::Result<PathBuf> {
         let name = format!("{}.{extension}", RunFolder::file_name(&agent.id));
         let path = context.folder.step_files().join(name);
         overwrite(&path, content).at(&path).map(|()| path)
     };
 
     let mut command = Command::new("bash");
-    if state.is_plain {
-        command.arg(path);
-    } else {
+    if let Some(clean) = state.clean_script {
         // Bash runs a clean copy, which must still find the files beside the original.
         let clean = ["${BASH_SOURCE[0]}", "${BASH_SOURCE}", "$BASH_SOURCE"]
             .into_iter()
-            .fold(state.source, |source, own_path| {
-                source.replace(own_path, "${0}")
+            .fold(clean, |source, own_path| {
+                text::replace_bytes(&source, own_path, "${0}")
             });
         command.env("RUNNER_SCRIPT", hand("sh", &clean)?);
-        command.args(["-c", r#". "$RUNNER_SCRIPT""#]).arg(path);
+        command.args(["-c", r#". "$RUNNER_SCRIPT""#]);
     }
     command
+        .arg(path)
         .current_dir(&agent.place.dir)
         .env("PWD", &agent.place.dir);
     command
@@ -87,7 +87,7 @@ pub fn build(
         command.env_remove(name);
     }
     if let Some(input) = &agent.arrival.input {
-        command.env("RUNNER_INPUT_FILE", hand("input", input)?);
+        command.env("RUNNER_INPUT_FILE", hand("input", input.as_bytes())?);
         if fits("the input (which $RUNNER_INPUT_FILE holds)", input) {
             command.envs(INPUT_NAMES.map(|name| (name, input)));
         }
@@ -101,19 +101,19 @@ pub fn build(
     );
     let output_file = match &agent.output_file {
         Some(file) => file.clone(),
-        None => hand("output", &agent.output)?,
+        None => hand("output", agent.output.as_bytes())?,
     };
     command.env("RUNNER_OUTPUT_FILE", output_file);
     Ok(command)
 }
 
 /// Without truncating first, which some file systems answer with a flush.
-fn overwrite(path: &Path, content: &str) -> io::Result<()> {
+fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut file = File::options()
         .create(true)
         .write(true)
         .truncate(false)
         .open(path)?;
-    file.write_all(content.as_bytes())?;
+    file.write_all(content)?;
     file.set_len(content.len() as u64)
 }
