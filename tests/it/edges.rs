@@ -98,3 +98,13 @@ fn a_carriage_return_within_a_script_line_starts_no_new_line() {
 
     assert_eq!(project.read("word"), "a\rb");
 }
+
+#[test]
+fn a_long_output_is_handed_on_whole_though_it_is_not_utf8() {
+    let script = r"printf 'caf\351 first\n'; seq 10000; echo '<goto>SHOW</goto>'";
+    let project = Project::new()
+        .state("START.sh", script)
+        .state("SHOW.md", "---\ngate: {reply: START}\n---\n{{output}}");
+
+    project.start("flow").gate().read().has("caf\u{fffd} first");
+}
