@@ -109,14 +109,22 @@ impl InputArgs {
     }
 }
 
-/// Reads a file that the command line names, or stdin for `-`.
+/// Reads a file or pipe that the command line names, or stdin for `-`.
 pub fn read_text(path: &std::path::Path) -> Result<String> {
-    if path != "-" {
-        return Ok(text::read(path)?);
-    }
-    let on_stdin = |error: &dyn std::fmt::Display| Error::failed(format!("stdin: {error}"));
-    let bytes = fs::read_within(std::io::stdin(), text::LIMIT).map_err(|error| on_stdin(&error))?;
-    text::decode(&bytes).map_err(|error| on_stdin(&error))
+    let (name, bytes) = if path == "-" {
+        (
+            "stdin".into(),
+            fs::read_within(std::io::stdin(), text::LIMIT),
+        )
+    } else {
+        let file = std::fs::File::open(path);
+        (
+            path.to_string_lossy(),
+            file.and_then(|file| fs::read_within(file, text::LIMIT)),
+        )
+    };
+    let named = |error: &dyn std::fmt::Display| Error::failed(format!("{name}: {error}"));
+    text::decode(&bytes.map_err(|error| named(&error))?).map_err(|error| named(&error))
 }
 
 fn variable(assignment: &str) -> std::result::Result<(String, String), String> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
@@ -87,8 +88,11 @@ fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
     }
 }
 
-/// Reads a file's bytes, up to [`LIMIT`].
+/// Reads a file's bytes, up to [`LIMIT`]. A pipe is refused, since opening it could block for ever.
 pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    if path.metadata().is_ok_and(|file| file.file_type().is_fifo()) {
+        return Err(io::Error::other("not a regular file")).at(path);
+    }
     File::open(path)
         .and_then(|file| fs::read_within(file, LIMIT))
         .at(path)

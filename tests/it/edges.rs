@@ -108,3 +108,26 @@ fn a_long_output_is_handed_on_whole_though_it_is_not_utf8() {
 
     project.start("flow").gate().read().has("caf\u{fffd} first");
 }
+
+#[test]
+fn a_pipe_in_place_of_the_gate_file_fails_the_run() {
+    let project = Project::new()
+        .state(
+            "START.sh",
+            "mkfifo HUMAN_PROMPT.md; echo '<goto>SHOW</goto>'",
+        )
+        .state("SHOW.md", "---\ngate: {reply: START}\n---\n");
+
+    project.run("flow").exits(1).says("not a regular file");
+}
+
+#[test]
+fn the_input_may_come_through_a_named_pipe() {
+    let project = Project::new().state("START.sh", r#"echo "<result>$RUNNER_INPUT</result>""#);
+    project.shell("mkfifo pipe");
+
+    let run = project.start("flow --input-file pipe");
+    project.write("pipe", "piped");
+
+    run.finish().ends_with("piped");
+}
