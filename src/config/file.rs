@@ -29,8 +29,13 @@ impl ConfigFile {
         };
         let document = Document::parse(source.clone()).map_err(|error| {
             let line = text::line_of(&source, error.span().map_or(0, |span| span.start));
+            let pasted = |text: &str| text.contains(['\u{a0}', '“', '”', '‘', '’']);
+            let hint = match source.lines().nth(line - 1).is_some_and(pasted) {
+                true => "; type its curly quotes or no-break spaces again as plain ones",
+                false => "",
+            };
             io::Error::other(format!(
-                "{}:{line}: this is not valid TOML: {}",
+                "{}:{line}: this is not valid TOML: {}{hint}",
                 path.display(),
                 error.message()
             ))

@@ -131,3 +131,16 @@ fn the_input_may_come_through_a_named_pipe() {
 
     run.finish().ends_with("piped");
 }
+
+#[test]
+fn a_config_line_pasted_from_a_web_page_is_explained() {
+    for line in ["model =\u{a0}\"opus\"", "model = “opus”"] {
+        let project = Project::gated().file(".runner/config.toml", line);
+
+        project
+            .run("flow")
+            .exits(1)
+            .says("config.toml:1")
+            .says("as plain ones");
+    }
+}
