@@ -1,55 +1,27 @@
 //! What can be known to fail before a run spends anything.
 
-use std::collections::BTreeSet;
-
-use super::{Problem, State, Workflow, tags, template};
+use super::graph::{Edge, Evidence, Graph, Node, Target};
+use super::{Problem, State, Workflow};
 
 /// The problems of every state that `first` can reach. Only what is certain to fail is an error.
 pub fn preflight(workflow: &Workflow, first: &str) -> Vec<Problem> {
     let mut problems = Vec::new();
-    let mut seen = BTreeSet::from([first.to_owned()]);
-    let mut queue = vec![first.to_owned()];
-    while let Some(name) = queue.pop() {
-        match workflow.state(&name) {
-            Ok(state) => {
-                problems.extend(state.unknown_keys());
-                let next = successors(workflow, &state, &mut problems);
-                queue.extend(next.into_iter().filter(|name| seen.insert(name.clone())));
-            }
-            Err(problem) => problems.push(problem),
-        }
+    for node in Graph::reached_from(workflow, vec![first.to_owned()]).nodes {
+        problems.extend(node.state.iter().flat_map(State::unknown_keys));
+        // A tag in the body may be an example or never printed, so a miss there proves nothing.
+        let declared = (node.edges.iter()).filter(|edge| edge.evidence == Evidence::Declared);
+        problems.extend(declared.filter_map(|edge| missing_state(workflow, &node, edge)));
+        problems.extend(node.faults);
     }
     problems.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
     problems.dedup();
     problems
 }
 
-fn successors(workflow: &Workflow, state: &State, problems: &mut Vec<Problem>) -> Vec<String> {
-    let settings = match state.static_settings() {
-        Ok(settings) => settings,
-        Err(problem) => {
-            problems.push(problem);
-            return Vec::new();
-        }
+pub(super) fn missing_state(workflow: &Workflow, node: &Node, edge: &Edge) -> Option<Problem> {
+    let Target::Missing(name) = &edge.to else {
+        return None;
     };
-    let mut next = Vec::new();
-    for target in settings
-        .targets()
-        .filter(|target| !template::has_placeholder(target))
-    {
-        match workflow.resolve(target) {
-            Ok(name) => next.push(name),
-            Err(problem) => problems.push(state.problem(problem.check, target, problem.message)),
-        }
-    }
-    if settings.policy.allowed.is_empty() && settings.gate.is_none() {
-        // A tag in the body may be an example or computed, so a miss here proves nothing.
-        for tag in tags::in_output(&state.body) {
-            next.extend(
-                tag.states()
-                    .filter_map(|target| workflow.resolve(target).ok()),
-            );
-        }
-    }
-    next
+    let Problem { check, message, .. } = workflow.resolve(name).err()?;
+    Some(node.state.as_ref()?.problem_at(check, edge.line, message))
 }

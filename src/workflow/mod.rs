@@ -3,6 +3,7 @@
 mod access;
 mod check;
 mod frontmatter;
+pub mod graph;
 mod locate;
 mod policy;
 mod problem;

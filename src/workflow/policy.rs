@@ -61,7 +61,7 @@ impl Rule {
         Ok(Self { tag, keys })
     }
 
-    fn key(&self, key: &str) -> Option<&str> {
+    pub(super) fn key(&self, key: &str) -> Option<&str> {
         self.keys.get(key).map(|value| value.trim())
     }
 
@@ -72,7 +72,7 @@ impl Rule {
         }
     }
 
-    fn matches(&self, tag: &Tag) -> bool {
+    pub(super) fn matches(&self, tag: &Tag) -> bool {
         let body_matches = self
             .key(self.body_key())
             .is_none_or(|wanted| match self.tag {

@@ -1,5 +1,6 @@
 //! A state's frontmatter, rendered and given its types.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
@@ -53,35 +54,26 @@ pub struct GateSettings {
     pub timeout_next: Option<String>,
 }
 
-impl Settings {
-    /// Every state that the frontmatter names.
-    pub(super) fn targets(&self) -> impl Iterator<Item = &str> {
-        let at_gate = self.gate.iter().flat_map(|gate| {
-            let routes = [&gate.reply, &gate.empty, &gate.timeout_next];
-            routes.into_iter().flatten().chain(gate.commands.values())
-        });
-        let detours = [&self.exhausted, &self.on_error].into_iter().flatten();
-        (at_gate.chain(detours).map(String::as_str)).chain(self.policy.targets())
-    }
-}
-
 impl State {
     pub fn settings(&self, value_of: &dyn Fn(&str) -> Option<String>) -> Result<Settings, Problem> {
-        Reader {
-            state: self,
-            value_of: Some(value_of),
-        }
-        .settings()
+        let (settings, faults) = self.read_settings(Some(value_of));
+        faults.into_iter().next().map_or(Ok(settings), Err)
     }
 
-    /// The settings as far as they are known before a run: placeholders stay in texts, and a
-    /// number or duration that has one is left out.
-    pub(super) fn static_settings(&self) -> Result<Settings, Problem> {
-        Reader {
+    /// The settings as far as they are known before a run, and all that is wrong with them.
+    /// Placeholders stay in texts, and a number or duration that has one is left out.
+    pub(super) fn static_settings(&self) -> (Settings, Vec<Problem>) {
+        self.read_settings(None)
+    }
+
+    fn read_settings(&self, value_of: Option<Lookup>) -> (Settings, Vec<Problem>) {
+        let reader = Reader {
             state: self,
-            value_of: None,
-        }
-        .settings()
+            value_of,
+            faults: RefCell::default(),
+        };
+        let settings = reader.keep(reader.settings()).unwrap_or_default();
+        (settings, reader.faults.into_inner())
     }
 }
 
@@ -90,6 +82,7 @@ type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
 struct Reader<'a> {
     state: &'a State,
     value_of: Option<Lookup<'a>>,
+    faults: RefCell<Vec<Problem>>,
 }
 
 impl Reader<'_> {
@@ -107,8 +100,11 @@ impl Reader<'_> {
             return Ok(shared);
         }
         let expects = self.text(&front.expects);
-        if expects.as_ref().is_some_and(|what| what != "file") {
-            return Err(self.invalid("expects", "the only value is `file`"));
+        if expects
+            .as_ref()
+            .is_some_and(|what| what != "file" && !self.is_open(what))
+        {
+            self.refuse("expects", "the only value is `file`");
         }
         Ok(Settings {
             policy: self.policy()?,
@@ -129,7 +125,7 @@ impl Reader<'_> {
         let permissions = self.parse("permissions", &front.permissions)?;
         if permissions == Some(Permissions::Skip) {
             let reason = "only the user may choose `skip`, with `--permissions skip`";
-            return Err(self.invalid("permissions", reason));
+            self.refuse("permissions", reason);
         }
         let render_all = |rules: &[String]| rules.iter().map(|rule| self.render(rule)).collect();
         Ok(TurnSettings {
@@ -162,23 +158,24 @@ impl Reader<'_> {
                 .allowed_transitions
                 .iter()
                 .flatten()
-                .map(rule)
-                .collect::<Result<_, _>>()?,
+                .filter_map(|entry| self.keep(rule(entry)))
+                .collect(),
             force_implicit: self.parse("force_implicit", &forced)?.unwrap_or(false),
         };
         if policy.force_implicit && policy.implicit().is_none() {
             let message =
                 "`force_implicit` needs exactly one allowed transition, fully spelled out";
-            return Err(self
+            let fault = self
                 .state
-                .problem("force-implicit-invalid", "force_implicit", message));
+                .problem("force-implicit-invalid", "force_implicit", message);
+            self.faults.borrow_mut().push(fault);
         }
         Ok(policy)
     }
 
     fn gate(&self, gate: &frontmatter::Gate) -> Result<GateSettings, Problem> {
         if gate.reply.is_none() && gate.empty.is_none() && gate.commands.is_empty() {
-            return Err(self.invalid("gate", "it leads nowhere; add `reply:` and a state"));
+            self.refuse("gate", "it leads nowhere; add `reply:` and a state");
         }
         let command = |(name, target): (&String, &String)| {
             (name.trim_start_matches('/').to_owned(), self.render(target))
@@ -211,9 +208,24 @@ impl Reader<'_> {
                 Some(_) => Err(self.invalid(key, format!("{text} is not set; give it with --var"))),
                 None => Ok(None),
             },
-            Some(text) => text.parse().map(Some).map_err(|why| self.invalid(key, why)),
+            Some(text) => Ok(self.keep(text.parse().map_err(|why| self.invalid(key, why)))),
             None => Ok(None),
         }
+    }
+
+    /// Notes a fault and reads on, so that one pass finds them all.
+    fn keep<T>(&self, read: Result<T, Problem>) -> Option<T> {
+        read.map_err(|fault| self.faults.borrow_mut().push(fault))
+            .ok()
+    }
+
+    fn refuse(&self, key: &str, why: impl Display) {
+        self.faults.borrow_mut().push(self.invalid(key, why));
+    }
+
+    /// Whether only a run can tell what `text` will be.
+    fn is_open(&self, text: &str) -> bool {
+        self.value_of.is_none() && template::has_placeholder(text)
     }
 
     fn invalid(&self, key: &str, why: impl Display) -> Problem {

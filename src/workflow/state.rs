@@ -78,6 +78,20 @@ impl State {
         needle: &str,
         message: impl ToString,
     ) -> Problem {
+        self.problem_at(check, self.line_of(needle), message)
+    }
+
+    pub(super) fn problem_at(
+        &self,
+        check: &'static str,
+        line: usize,
+        message: impl ToString,
+    ) -> Problem {
+        Problem::error(check, &self.label, message).at(line, &self.source)
+    }
+
+    /// The first line that holds `needle` as a word, or else the first of all.
+    pub(super) fn line_of(&self, needle: &str) -> usize {
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let offset = self
             .source
@@ -87,8 +101,7 @@ impl State {
                 !self.source[..at].ends_with(is_word)
                     && !self.source[at + needle.len()..].starts_with(is_word)
             });
-        let line = text::line_of(&self.source, offset.unwrap_or(0));
-        Problem::error(check, &self.label, message).at(line, &self.source)
+        text::line_of(&self.source, offset.unwrap_or(0))
     }
 
     /// A warning for each key that means nothing here.

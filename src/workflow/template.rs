@@ -20,6 +20,12 @@ pub fn has_placeholder(text: &str) -> bool {
     text.contains("{{") && PLACEHOLDER.is_match(text)
 }
 
+/// The name and offset of each placeholder.
+pub fn placeholders(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    (PLACEHOLDER.find_iter(text))
+        .map(|found| (found.as_str().trim_matches(['{', '}']), found.start()))
+}
+
 /// Variables reach scripts through the environment, where some names are commands in disguise.
 pub fn check_variable_name(name: &str) -> Result<(), String> {
     const NAMES: &[&str] = &[

@@ -146,19 +146,6 @@ impl Tag {
         self.attributes.get(key).map(|value| value.trim())
     }
 
-    /// The states of its own workflow that it names.
-    pub fn states(&self) -> impl Iterator<Item = &str> {
-        let keys = self
-            .name
-            .continuation_key()
-            .into_iter()
-            .chain(["timeout_next"]);
-        let target = self.name.takes_state().then(|| self.target());
-        target
-            .into_iter()
-            .chain(keys.filter_map(|key| self.attribute(key)))
-    }
-
     /// Short enough for a message.
     pub fn brief(&self) -> String {
         text::summary(&self.to_string(), 120)
@@ -191,6 +178,13 @@ pub fn in_message(message: &str) -> Vec<Tag> {
         .into_iter()
         .map(|found| found.tag)
         .collect()
+}
+
+/// Every tag in a state's own text, with its offset and whether it stands in code.
+pub fn in_prompt(text: &str) -> impl Iterator<Item = (Tag, usize, bool)> + use<> {
+    let tags = scan::scan(text).tags;
+    let quoted = quotation::quoted(text, &tags);
+    (tags.into_iter().zip(quoted)).map(|(found, quoted)| (found.tag, found.span.start, quoted))
 }
 
 /// An agent's message without the tags that it meant.

@@ -37,7 +37,7 @@ fn opens_or_ends(message: &str, found: &Found) -> bool {
 }
 
 /// For each tag, whether it stands in a code span or fence.
-fn quoted(message: &str, tags: &[Found]) -> Vec<bool> {
+pub fn quoted(message: &str, tags: &[Found]) -> Vec<bool> {
     // With each tag as one character, nothing in a body can open or close code.
     const TAG: char = '\0';
     let mut outline = String::new();

@@ -1,0 +1,48 @@
+//! The tags that a state's body shows.
+
+use super::echoes;
+use crate::sys::text;
+use crate::workflow::State;
+use crate::workflow::tags::{self, Tag};
+
+/// How sure it is that a state means a transition, from most to least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// It is in the frontmatter.
+    Declared,
+    /// A script prints it, or a prompt spells it out.
+    Plain,
+    /// A prompt quotes it, or it hangs on which of several values a variable has.
+    Possible,
+}
+
+/// What is computed in the tag stands as a `{{placeholder}}`.
+#[derive(Debug)]
+pub struct Written {
+    /// `None` where a script may print a tag that cannot be read off its text.
+    pub tag: Option<Tag>,
+    pub line: usize,
+    pub evidence: Evidence,
+}
+
+pub fn in_body(state: &State) -> Vec<Written> {
+    if state.is_script() {
+        return echoes::tags(&state.body);
+    }
+    let mut line = text::line_of(&state.source, state.source.len() - state.body.len());
+    let mut from = 0;
+    let found = tags::in_prompt(&state.body).map(|(tag, offset, quoted)| {
+        line += state.body[from..offset].matches('\n').count();
+        from = offset;
+        Written {
+            tag: Some(tag),
+            line,
+            evidence: if quoted {
+                Evidence::Possible
+            } else {
+                Evidence::Plain
+            },
+        }
+    });
+    found.collect()
+}
