@@ -46,6 +46,12 @@ pub enum Command {
     Answer(answer::AnswerArgs),
     /// Stop a run and all its processes, for good
     Cancel(cancel::CancelArgs),
+    /// Steer a run: the text reaches the agent with its next turn
+    Say(super::say::SayArgs),
+    /// Take over a stopped or waiting agent's conversation in Claude Code itself
+    Attach(super::attach::AttachArgs),
+    /// Make a new run that stands just before one of this run's steps
+    Rewind(super::rewind::RewindArgs),
     /// Check Claude Code, its login, git and the config
     Doctor,
     /// Write a commented config to .runner/config.toml
@@ -163,6 +169,9 @@ pub struct SettingArgs {
     /// Pause at a usage limit instead of waiting for it to lift
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = setting("no_wait"))]
     no_wait: Option<String>,
+    /// Record the working tree before every step, not only at gates
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = setting("snapshots"))]
+    snapshots: Option<String>,
     /// Show only gates, prints, warnings and errors
     #[arg(long, short)]
     quiet: bool,
@@ -191,6 +200,7 @@ impl SettingArgs {
             ("on_ask", &self.on_ask),
             ("permissions", &self.permissions),
             ("no_wait", &self.no_wait),
+            ("snapshots", &self.snapshots),
         ];
         given
             .into_iter()

@@ -1,7 +1,7 @@
 //! `runner doctor`
 
 use super::error::{Exit, Result};
-use super::surroundings::Surroundings;
+use super::surroundings::{Surroundings, environment};
 use super::terminal;
 use crate::agent::claude;
 use crate::config::{Config, Flags};
@@ -10,11 +10,7 @@ use crate::sys::text;
 type Finding = std::result::Result<String, String>;
 
 pub async fn doctor(here: &Surroundings) -> Result<Exit> {
-    let loaded = Config::load(
-        &here.project,
-        &|name| std::env::var(name).ok(),
-        &Flags::new(),
-    );
+    let loaded = Config::load(&here.project, &environment, &Flags::new());
     let settings = match &loaded {
         Ok(config) if config.warnings.is_empty() => Ok("no problems".to_owned()),
         Ok(config) => Ok(config.warnings.join("; ")),

@@ -2,6 +2,7 @@
 
 mod answer;
 mod args;
+mod attach;
 mod cancel;
 mod doctor;
 mod error;
@@ -9,7 +10,9 @@ mod init;
 mod list;
 mod log;
 mod resume;
+mod rewind;
 mod run;
+mod say;
 mod session;
 mod status;
 mod surroundings;
@@ -56,6 +59,9 @@ fn execute(command: Command) -> Result<Exit> {
             Command::Log(args) => log::log(&here, &args),
             Command::Answer(args) => answer::answer(&here, args).await,
             Command::Cancel(args) => cancel::cancel(&here, &args).await,
+            Command::Say(args) => say::say(&here, args).await,
+            Command::Attach(args) => attach::attach(&here, &args).await,
+            Command::Rewind(args) => rewind::rewind(&here, &args),
             Command::Doctor => doctor::doctor(&here).await,
             Command::Init => init::init(&here),
             Command::Reap { .. } => Ok(Exit::OK),

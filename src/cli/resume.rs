@@ -7,9 +7,10 @@ use clap::Args;
 use super::args::{InputArgs, SettingArgs};
 use super::error::{Error, Exit, Result};
 use super::session;
-use super::surroundings::Surroundings;
-use super::terminal::{self, Display};
-use crate::driver::{Driver, Outcome};
+use super::surroundings::{Surroundings, living_agent};
+use super::terminal::{self, Bystander, Display};
+use crate::config::Flags;
+use crate::driver::{self, Driver, Outcome};
 use crate::gate::inbox::{self, Letter};
 use crate::gate::{self, Response};
 use crate::journal::{Journal, RunFolder};
@@ -20,6 +21,9 @@ use crate::workflow::Workflow;
 pub struct ResumeArgs {
     /// A run's id, or the start of one [default: the only unfinished run]
     pub run: Option<String>,
+    /// Of the agents that have failed, retry this one alone; the run may be alive
+    #[arg(long, value_name = "ID")]
+    pub agent: Option<String>,
     #[command(flatten)]
     pub input: InputArgs,
     #[command(flatten)]
@@ -31,11 +35,30 @@ pub async fn resume(here: &Surroundings, args: ResumeArgs) -> Result<Exit> {
         Some(id) => here.project.find(id)?,
         None => pick(here)?,
     };
+    if let Some(id) = &args.agent {
+        if living_agent(&folder.replay()?, Some(id))?.halt.is_none() {
+            return Err(Error::failed(format!(
+                "{id} has not failed, so there is nothing to retry"
+            )));
+        }
+        if folder.is_alive() {
+            driver::send(
+                &folder,
+                &here.config(Flags::new())?,
+                &mut Bystander,
+                &Letter::Retry { agent: id.clone() },
+            )
+            .await?;
+            terminal::say(&format!("{id} is trying again, in the live run"));
+            return Ok(Exit::OK);
+        }
+    }
     take_up(
         here,
         &folder,
         args.input.text()?,
         args.input.vars(),
+        args.agent,
         &args.settings,
     )
     .await
@@ -46,6 +69,7 @@ pub async fn take_up(
     folder: &RunFolder,
     reply: Option<String>,
     vars: BTreeMap<String, String>,
+    only: Option<String>,
     settings: &SettingArgs,
 ) -> Result<Exit> {
     let journal = Journal::open(folder, folder.lock()?)?;
@@ -99,7 +123,7 @@ pub async fn take_up(
         )?;
     }
     let mut driver = Driver::new(journal, config.clone(), &mut display)?;
-    driver.resume(flags, vars);
+    driver.resume(flags, vars, only);
     let outcome = driver.drive().await;
     session::conclude(display, folder, &config, outcome)
 }

@@ -4,12 +4,13 @@ use clap::Args;
 
 use super::args::{InputArgs, SettingArgs};
 use super::error::{Error, Exit, Result};
-use super::surroundings::Surroundings;
+use super::surroundings::{Surroundings, environment};
 use super::terminal::{self, Display};
 use super::{resume, session};
+use crate::agent::claude::Sessions;
 use crate::driver::Driver;
 use crate::journal::RunFolder;
-use crate::machine::Start;
+use crate::machine::{Anchor, Start};
 use crate::workflow::{self, Scope, Severity, Workflow};
 
 #[derive(Args)]
@@ -21,6 +22,9 @@ pub struct RunArgs {
     /// Name the run yourself
     #[arg(long, value_name = "ID", value_parser = |id: &str| RunFolder::check_id(id).map(|()| id.to_owned()))]
     pub run_id: Option<String>,
+    /// Start from a branch of your latest Claude Code conversation in this folder
+    #[arg(long)]
+    pub continue_session: bool,
     #[command(flatten)]
     pub settings: SettingArgs,
 }
@@ -49,7 +53,7 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
             .chain(args.settings.passing())
             .collect(),
     )?;
-    let nonce = uuid::Uuid::new_v4().simple().to_string()[..6].to_owned();
+    let nonce = new_nonce();
     let start = Start {
         run_id: args
             .run_id
@@ -64,9 +68,13 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
         vars: args.input.vars(),
         flags,
         options: config.options.clone(),
+        continues: args
+            .continue_session
+            .then(|| latest_conversation(here))
+            .transpose()?,
     };
     if let Some(twin) = offer_twin(here, &start, args.run_id.is_none())? {
-        return resume::take_up(here, &twin, None, start.vars, &args.settings).await;
+        return resume::take_up(here, &twin, None, start.vars, None, &args.settings).await;
     }
     let folder = here.project.run(&start.run_id);
     let mut display = Display::new(here, &folder, &config);
@@ -76,7 +84,18 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
     session::conclude(display, &folder, &config, outcome)
 }
 
-fn run_id(scope: &Scope, nonce: &str) -> String {
+fn latest_conversation(here: &Surroundings) -> Result<Anchor> {
+    let none = "--continue-session: Claude Code has no conversation in this folder";
+    Sessions::find(&environment)
+        .latest(&here.dir)
+        .ok_or_else(|| Error::failed(none))
+}
+
+pub fn new_nonce() -> String {
+    uuid::Uuid::new_v4().simple().to_string()[..6].to_owned()
+}
+
+pub fn run_id(scope: &Scope, nonce: &str) -> String {
     let name: String = scope
         .name()
         .chars()

@@ -41,6 +41,14 @@ pub fn conclude(
         ))),
         (status, None) => terminal::say(&format!("{status} after {totals}")),
     }
+    for agent in run.agents().iter().filter(|_| run.is_over()) {
+        for text in &agent.said {
+            terminal::say(&terminal::warning(&format!(
+                "{} took no more turns, and never heard: {text}",
+                agent.id
+            )));
+        }
+    }
     if ending.status == Status::Waiting {
         terminal::print(&asking(&run, &resume))?;
     }
@@ -77,7 +85,7 @@ fn asking(run: &Run, resume: &str) -> String {
             "file": gate.file,
         })),
         "pending_count": run.open_gates().skip(1).count(),
-        "resume": format!("{resume} --input \"[your response]\""),
+        "resume": format!("{resume} --input <reply>"),
     });
     asking.to_string()
 }

@@ -6,7 +6,7 @@ use super::error::{Error, Result};
 use super::terminal;
 use crate::config::{Config, Flags};
 use crate::journal::{Project, RunFolder};
-use crate::machine::Run;
+use crate::machine::{AgentState, MAIN, Run};
 
 pub struct Surroundings {
     pub dir: PathBuf,
@@ -24,7 +24,7 @@ impl Surroundings {
     }
 
     pub fn config(&self, flags: Flags) -> Result<Config> {
-        let config = Config::load(&self.project, &|name| std::env::var(name).ok(), &flags)?;
+        let config = Config::load(&self.project, &environment, &flags)?;
         config
             .warnings
             .iter()
@@ -66,4 +66,29 @@ impl Surroundings {
             ))
         })
     }
+}
+
+pub fn environment(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// The agent that `--agent` names, which must not have ended.
+pub fn living_agent<'a>(run: &'a Run, id: Option<&str>) -> Result<&'a AgentState> {
+    let id = id.unwrap_or(MAIN);
+    let living = || {
+        run.agents()
+            .iter()
+            .filter(|agent| !agent.has_ended() && !run.is_over())
+    };
+    living().find(|agent| agent.id == id).ok_or_else(|| {
+        let others: Vec<&str> = living().map(|agent| agent.id.as_str()).take(20).collect();
+        Error::failed(match others.as_slice() {
+            [] => format!("run {} is over", run.id()),
+            others => format!(
+                "`{id}` is not at work in run {}; name one with --agent: {}",
+                run.id(),
+                others.join(", ")
+            ),
+        })
+    })
 }

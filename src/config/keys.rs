@@ -48,6 +48,8 @@ pub const KEYS: &[Key] = keys! {
         => options.permissions = str::parse;
     no_wait = "false", "Pause at a usage limit instead of waiting for it to lift."
         => options.no_wait = switch;
+    snapshots = "false", "Record the working tree before every step, not only at gates."
+        => options.snapshots = switch;
     retries = "3", "Retries of a turn that timed out, crashed or lost its connection."
         => options.retries = count;
     retry_delay = "\"5s\"", "The pause before the first retry; it doubles with each."

@@ -4,22 +4,21 @@ use std::io;
 
 use tokio_util::sync::CancellationToken;
 
+use super::flights::Kind;
 use super::local::{Done, Driver};
 use super::pool::Seat;
-use crate::machine::{Action, Cause, Event, Failure};
-use crate::steps::{self, ScriptStep, TurnStep};
+use crate::machine::{Action, Event, Failure};
+use crate::steps::{self, ScriptStep, TurnStep, WaitStep};
 use crate::sys::period;
 
 impl Driver<'_> {
     /// Does all that can be done without waiting, and starts what cannot.
-    ///
-    /// The runtime has one thread, so no task that is spawned here runs before the commit.
     pub(super) fn advance(&mut self) -> io::Result<()> {
-        // An agent may take a request back.
-        self.requests.retain(|_, decision| !decision.is_closed());
         loop {
             if let Some(agent) = self.stirred.pop_front() {
-                self.act(&agent)?;
+                if let Some(event) = self.act(&agent)? {
+                    self.record(&agent, event);
+                }
             } else if let Some(agent) = self.next_in_queue() {
                 self.start_turn(&agent);
             } else {
@@ -27,30 +26,27 @@ impl Driver<'_> {
             }
         }
         // An agent alone stops itself at the budget; several do not know of each other.
-        if self.turns.len() > 1 && self.run().budget_left() == Some(0.0) {
-            self.turns
-                .iter()
-                .filter_map(|agent| self.steps.get(agent))
+        if self.run().budget_left() == Some(0.0) && self.flights.busy_turns().count() > 1 {
+            self.flights
+                .busy_turns()
                 .for_each(CancellationToken::cancel);
         }
         self.commit()
     }
 
     fn next_in_queue(&mut self) -> Option<String> {
-        // A turn that waits for a human takes no place.
-        let has_room = self.turns.len() - self.requests.len() < self.run().options().max_agents;
-        self.queued.pop_front_if(|_| has_room)
+        let places = self.run().options().max_agents;
+        self.queued
+            .pop_front_if(|_| self.flights.busy_turns().count() < places)
     }
 
-    fn act(&mut self, id: &str) -> io::Result<()> {
-        let touches_the_world =
-            |action| matches!(action, Action::PostGate(_) | Action::CloseGate(..));
-        if self
+    /// Takes the agent's next action, and returns what there is to record of it so far.
+    fn act(&mut self, id: &str) -> io::Result<Option<Event>> {
+        let next = self
             .run()
             .agent(id)
-            .and_then(|agent| self.run().next(agent))
-            .is_some_and(touches_the_world)
-        {
+            .and_then(|agent| self.run().next(agent));
+        if matches!(next, Some(Action::PostGate(_))) {
             self.commit()?;
         }
         let (context, run) = (&self.context, self.journal.run());
@@ -58,66 +54,79 @@ impl Driver<'_> {
             .agent(id)
             .and_then(|agent| Some((agent, run.next(agent)?)))
         else {
-            return Ok(());
+            return Ok(None);
         };
-        let event = match action {
-            Action::Enter => steps::enter(context, run, agent),
-            Action::Route(exit) => steps::route(context, run, agent, exit),
-            Action::Record(event) => event,
-            Action::Script(visit) => match ScriptStep::new(context, agent, visit) {
-                Ok(step) => {
-                    self.spawn(id, |stop| async { (step.run(stop).await, None) });
-                    Event::Attempted
+        let failed = |error: &dyn ToString| Some(Event::failed(Failure::fatal(error.to_string())));
+        Ok(match action {
+            Action::Enter => Some(steps::enter(context, run, agent)),
+            Action::Route(exit) => Some(steps::route(context, run, agent, exit)),
+            Action::Record(event) => Some(event),
+            Action::Script(visit) => {
+                match ScriptStep::new(context, agent, visit, &visit.entry.state) {
+                    Ok(step) => {
+                        self.spawn(id, Kind::Other, |stop| async {
+                            (step.run(stop).await, None)
+                        });
+                        Some(Event::Attempted)
+                    }
+                    Err(error) => failed(&error),
                 }
-                Err(error) => Event::failed(Failure::fatal(error)),
+            }
+            Action::Wait(visit, wait) => match WaitStep::new(context, agent, visit, wait) {
+                Ok(step) => {
+                    let (kind, nudges) = Kind::wait();
+                    self.spawn(id, kind, |stop| async {
+                        (step.run(nudges, stop).await, None)
+                    });
+                    Some(Event::Attempted)
+                }
+                Err(error) => failed(&error),
             },
             Action::Turn(..) => {
                 if !self.queued.iter().any(|queued| queued == id) {
                     self.queued.push_back(id.to_owned());
                 }
-                return Ok(());
+                None
+            }
+            // These two record nothing as they start, so the machine goes on asking for them.
+            Action::Snapshot(_) | Action::Rest { .. } if self.flights.has_step(id) => None,
+            Action::Snapshot(visit) => {
+                let asked_for = visit.entry.snapshot.is_some() || run.options().snapshots;
+                let snapshot = steps::snapshot(context, agent, visit.step, asked_for);
+                self.spawn(id, Kind::Other, |_| async { (snapshot.await, None) });
+                None
             }
             Action::Rest { until } => {
-                if !self.steps.contains_key(id) {
-                    self.spawn(id, |stop| async move {
-                        let rested = stop.run_until_cancelled(period::sleep_until(until)).await;
-                        let stopped =
-                            || Event::failed(Failure::new(Cause::Stopped, "it was stopped"));
-                        (rested.map_or_else(stopped, |()| Event::Rested), None)
-                    });
-                }
-                return Ok(());
+                self.spawn(id, Kind::Other, |stop| async move {
+                    let rested = stop.run_until_cancelled(period::sleep_until(until)).await;
+                    (rested.map_or_else(Event::stopped, |()| Event::Rested), None)
+                });
+                None
             }
             Action::PoseGate(posing) => steps::gate::pose(context, run, agent, &posing)
-                .unwrap_or_else(|error| Event::failed(Failure::fatal(error))),
-            Action::PostGate(gate) => steps::gate::post(context, gate)?,
+                .map_or_else(|error| failed(&error), Some),
+            Action::PostGate(gate) => Some(steps::gate::post(context, gate)?),
             Action::WatchGate(gate) => {
-                if !self.watches.contains_key(id) {
+                self.flights.watch(id, || {
                     let (agent, watch) = (
                         id.to_owned(),
                         steps::gate::watch(context.clone(), gate.clone()),
                     );
-                    let handle = self.tasks.spawn(async {
+                    self.tasks.spawn(async {
                         Done::Watch {
                             agent,
                             event: watch.await,
                         }
-                    });
-                    self.watches.insert(id.to_owned(), handle);
-                    self.judging.insert(id.to_owned());
-                }
-                return Ok(());
+                    })
+                });
+                None
             }
-            Action::CloseGate(..) => return self.close_gate(id),
+            Action::CloseGate(..) => self.close_gate(id).map(|()| None)?,
             Action::Deliver(meaning) => {
-                if let Some(decision) = self.requests.remove(id) {
-                    let _ = decision.send(meaning);
-                }
-                Event::Delivered
+                self.flights.deliver(id, meaning);
+                Some(Event::Delivered)
             }
-        };
-        self.record(id, event);
-        Ok(())
+        })
     }
 
     /// Closes the agent's gate, if that is settled.
@@ -127,8 +136,7 @@ impl Driver<'_> {
         if let Some(Action::CloseGate(gate, answer)) =
             run.agent(id).and_then(|agent| run.next(agent))
         {
-            self.watches.remove(id).inspect(|watch| watch.abort());
-            self.judging.remove(id);
+            self.flights.end_watch(id);
             let event = steps::gate::close(&self.context, gate, answer)?;
             self.record(id, event);
         }
@@ -144,8 +152,7 @@ impl Driver<'_> {
         let step = TurnStep::new(context, run, agent, visit, prompt).map_err(Failure::fatal);
         let event = match step.and_then(|step| Ok((step, self.pool.take(context, run, agent)?))) {
             Ok((step, mut seat)) => {
-                self.turns.insert(id.to_owned());
-                self.spawn(id, |stop| async {
+                self.spawn(id, Kind::Turn(None), |stop| async {
                     (step.run(&mut *seat.agent, stop).await, Some(seat))
                 });
                 Event::Attempted
@@ -155,21 +162,18 @@ impl Driver<'_> {
         self.record(id, event);
     }
 
-    fn spawn<F>(&mut self, id: &str, step: impl FnOnce(CancellationToken) -> F)
+    fn spawn<F>(&mut self, id: &str, kind: Kind, step: impl FnOnce(CancellationToken) -> F)
     where
         F: Future<Output = (Event, Option<Seat>)> + Send + 'static,
     {
-        let (agent, stop) = (id.to_owned(), CancellationToken::new());
-        self.steps.insert(agent.clone(), stop.clone());
+        let (agent, stop) = (id.to_owned(), self.flights.launch(id, kind));
         let step = step(stop.clone());
         self.tasks.spawn(async move {
             // The commit that it waited for may have failed.
-            let (event, seat) = match stop.is_cancelled() {
-                true => (
-                    Event::failed(Failure::new(Cause::Stopped, "it was stopped")),
-                    None,
-                ),
-                false => step.await,
+            let (event, seat) = if stop.is_cancelled() {
+                (Event::stopped(), None)
+            } else {
+                step.await
             };
             Done::Step { agent, event, seat }
         });

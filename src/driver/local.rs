@@ -1,22 +1,22 @@
 //! Drives a run in this process, from taking it up to letting go of it.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{mpsc, oneshot};
-use tokio::task::{AbortHandle, JoinError, JoinSet};
+use tokio::sync::mpsc;
+use tokio::task::{JoinError, JoinSet};
 use tokio::time::MissedTickBehavior;
-use tokio_util::sync::CancellationToken;
 
+use super::flights::Flights;
 use super::pool::{Pool, Seat};
 use super::signals::{Heard, Signals};
 use super::{Observer, notify};
 use crate::config::{Config, Flags};
 use crate::gate::{Claims, Desk, Notice};
-use crate::journal::{Journal, RunFolder};
-use crate::machine::{Ending, Event, Meaning, Prompt, Run, Start, Status};
+use crate::journal::{Journal, Reader, RunFolder};
+use crate::machine::{Ending, Event, Prompt, Run, Standstill, Start, Status};
 use crate::steps::{self, Context, Report};
 use crate::sys::fs;
 use crate::sys::process::{self, Keeper};
@@ -34,14 +34,7 @@ pub struct Driver<'a> {
     /// The agents that wait for one of the `max_agents` places.
     pub(super) queued: VecDeque<String>,
     pub(super) tasks: JoinSet<Done>,
-    /// By agent: its step in flight, the watch on its gate, and its turn's open request.
-    pub(super) steps: HashMap<String, CancellationToken>,
-    pub(super) watches: HashMap<String, AbortHandle>,
-    pub(super) requests: HashMap<String, oneshot::Sender<Meaning>>,
-    /// The agents whose step is a turn.
-    pub(super) turns: HashSet<String>,
-    /// The agents whose gate file may hold an answer that has yet to be judged.
-    pub(super) judging: HashSet<String>,
+    pub(super) flights: Flights,
     pub(super) pool: Pool,
     notifications: JoinSet<()>,
 }
@@ -73,8 +66,8 @@ impl<'a> Driver<'a> {
         config: Config,
         observer: &'a mut dyn Observer,
     ) -> io::Result<Self> {
-        let (journal, first) = Journal::create(folder, start)?;
-        observer.record(journal.run(), &first);
+        let journal = Journal::create(folder, Vec::new(), [Event::Started(Box::new(start))])?;
+        observer.record(journal.run(), &Reader::open(folder)?.first()?);
         Self::new(journal, config, observer)
     }
 
@@ -108,11 +101,7 @@ impl<'a> Driver<'a> {
             stirred: VecDeque::new(),
             queued: VecDeque::new(),
             tasks: JoinSet::new(),
-            steps: HashMap::new(),
-            watches: HashMap::new(),
-            requests: HashMap::new(),
-            turns: HashSet::new(),
-            judging: HashSet::new(),
+            flights: Flights::default(),
             pool: Pool::default(),
             notifications: JoinSet::new(),
         };
@@ -122,7 +111,7 @@ impl<'a> Driver<'a> {
         Ok(driver)
     }
 
-    pub fn resume(&mut self, flags: Flags, vars: BTreeMap<String, String>) {
+    pub fn resume(&mut self, flags: Flags, vars: BTreeMap<String, String>, only: Option<String>) {
         let options = self.context.config.options.clone();
         self.journal.record(
             None,
@@ -130,11 +119,15 @@ impl<'a> Driver<'a> {
                 flags,
                 options,
                 vars,
+                only,
             },
         );
     }
 
     /// Goes on until the run ends, has to pause, or is told to stop.
+    ///
+    /// It needs a single-threaded runtime: a step is spawned before its record is committed, and
+    /// must not start until the driver next waits.
     pub async fn drive(mut self) -> io::Result<Outcome> {
         let mut signals = Signals::listen()?;
         process::raise_file_limit();
@@ -204,18 +197,27 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    fn ending(&self) -> Option<Ending> {
-        if !self.judging.is_empty() {
+    /// How the run ends, if it does so now.
+    fn ending(&mut self) -> Option<Ending> {
+        let run = self.journal.run();
+        if self.flights.are_judging() {
             return None;
         }
-        let moving = self.steps.len() > self.requests.len();
-        self.run().rejected_gate().or_else(|| {
-            if moving {
+        if let Some(ending) = run.rejected_gate() {
+            return Some(ending);
+        }
+        if self.flights.are_moving() {
+            return None;
+        }
+        match run.standstill() {
+            Standstill::Wait => None,
+            _ if !self.flights.waits_have_checked(self.journal.seq()) => None,
+            Standstill::Stall(agent) => {
+                self.flights.stall(agent);
                 None
-            } else {
-                self.run().standstill()
             }
-        })
+            Standstill::End(ending) => Some(ending),
+        }
     }
 
     /// Stops every step and process, and records how the run ended, if the journal can take it.
@@ -223,8 +225,7 @@ impl<'a> Driver<'a> {
         &mut self,
         ended: io::Result<(Ending, Option<i32>)>,
     ) -> io::Result<(Ending, Option<i32>)> {
-        self.steps.values().for_each(CancellationToken::cancel);
-        self.watches.values().for_each(AbortHandle::abort);
+        self.flights.stop_all();
         // Neither an error nor a step that is slow to stop may cost the others their records.
         let mut recorded = self.commit();
         while let Some(finished) = self.tasks.join_next().await {
@@ -250,6 +251,9 @@ impl<'a> Driver<'a> {
         self.commit()?;
         if self.run().is_over() {
             self.context.claims.release()?;
+            for news in steps::worktree::tidy(&self.context.folder, &self.run().start.dir) {
+                self.tell(news);
+            }
         }
         Ok(())
     }
@@ -270,15 +274,16 @@ impl<'a> Driver<'a> {
                 request,
                 decision,
             } => {
-                self.requests.insert(agent.clone(), decision);
+                self.flights.hold_request(&agent, decision);
                 self.record(&agent, Event::Requested { request });
             }
             Report::Unanswered { agent } => {
-                self.judging.remove(&agent);
+                self.flights.judged(&agent);
                 if let Some(gate) = run.agent(&agent).and_then(|agent| agent.open_gate()) {
                     self.observer.waiting(run, gate);
                 }
             }
+            Report::Idle { agent, round } => self.flights.fell_idle(&agent, round),
             Report::Desk(notice) => {
                 if let Notice::Saved { gate } = &notice {
                     self.warm_for(gate).await;
@@ -304,9 +309,7 @@ impl<'a> Driver<'a> {
     fn finish(&mut self, finished: Result<Done, JoinError>) -> io::Result<()> {
         match finished {
             Ok(Done::Step { agent, event, seat }) => {
-                self.steps.remove(&agent);
-                self.turns.remove(&agent);
-                self.requests.remove(&agent);
+                self.flights.land(&agent);
                 seat.into_iter().for_each(|seat| self.pool.put(seat));
                 self.record(&agent, event);
             }

@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::gate::Notice;
 use crate::gate::inbox::{self, Letter, Ticket};
 use crate::journal::{Journal, Reader, RunFolder};
-use crate::machine::{Answer, Channel, Event, Status};
+use crate::machine::{AgentState, Answer, Channel, Event, Phase, Status};
 use crate::steps::Report;
 
 const POLL: Duration = Duration::from_millis(5);
@@ -72,7 +72,8 @@ pub async fn cancel(
     until(folder, || Ok(!folder.is_alive())).await
 }
 
-async fn send(
+/// Returns once the letter is in the journal.
+pub async fn send(
     folder: &RunFolder,
     config: &Config,
     observer: &mut dyn Observer,
@@ -140,6 +141,39 @@ impl Driver<'_> {
                     };
                     self.settle_gate(&agent.unwrap_or_default(), event)?;
                 }
+                Ok(Letter::Say { agent, text }) => {
+                    if self.run().last_ticket.as_ref() != Some(&ticket.name) {
+                        self.record(
+                            &agent,
+                            Event::Said {
+                                text,
+                                ticket: ticket.name.clone(),
+                            },
+                        );
+                    }
+                }
+                Ok(Letter::Attach {
+                    agent,
+                    from,
+                    anchor,
+                }) => {
+                    let stands_there = |agent: &AgentState| {
+                        agent.conversation().anchor.as_ref() == Some(&from)
+                            && !(agent.phase == Phase::Working && agent.prompt().is_some())
+                    };
+                    if self.run().agent(&agent).is_some_and(stands_there) {
+                        self.record(&agent, Event::Attached { anchor });
+                    }
+                }
+                Ok(Letter::Retry { agent }) => {
+                    if self
+                        .run()
+                        .agent(&agent)
+                        .is_some_and(|agent| agent.halt.is_some())
+                    {
+                        self.record(&agent, Event::Retried);
+                    }
+                }
                 Err(error) => {
                     ticket.set_aside()?;
                     self.tell(format!(
@@ -198,7 +232,7 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn tell(&self, news: String) {
+    pub(super) fn tell(&self, news: String) {
         let _ = self
             .context
             .reports

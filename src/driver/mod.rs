@@ -1,14 +1,17 @@
 //! The loop: ask the machine what is next, have a step do it, journal what came of it.
 
 mod advance;
+mod flights;
 mod local;
 mod mail;
 mod notify;
 mod pool;
+mod rewind;
 mod signals;
 
 pub use local::{Driver, Outcome};
-pub use mail::{Verdict, answer, cancel};
+pub use mail::{Verdict, answer, cancel, send};
+pub use rewind::Rewind;
 
 use crate::agent::Progress;
 use crate::gate::Notice;

@@ -7,7 +7,7 @@ use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::RunFolder;
-use crate::machine::{Answer, Channel};
+use crate::machine::{Anchor, Answer, Channel};
 use crate::sys::fs::{self, At};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -19,6 +19,19 @@ pub enum Letter {
         channel: Channel,
     },
     Cancel,
+    Say {
+        agent: String,
+        text: String,
+    },
+    /// The user carried the conversation on `from` there.
+    Attach {
+        agent: String,
+        from: Anchor,
+        anchor: Anchor,
+    },
+    Retry {
+        agent: String,
+    },
 }
 
 /// A letter's place in the inbox, which it keeps until what it says is in the journal.

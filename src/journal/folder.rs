@@ -89,6 +89,15 @@ impl RunFolder {
         self.path.join("workflows")
     }
 
+    pub fn worktrees(&self) -> PathBuf {
+        self.project.worktrees().join(&self.id)
+    }
+
+    /// The prefix of the git references that keep its snapshots. Git is particular about dots.
+    pub fn references(&self) -> String {
+        format!("refs/runner/runs/{}", self.id.replace('.', "+"))
+    }
+
     pub fn tasks(&self) -> PathBuf {
         self.project.tasks().join(&self.id)
     }

@@ -37,6 +37,10 @@ impl Project {
         self.home().join("tasks")
     }
 
+    pub fn worktrees(&self) -> PathBuf {
+        self.home().join("worktrees")
+    }
+
     pub(super) fn runs(&self) -> PathBuf {
         self.home().join("runs")
     }

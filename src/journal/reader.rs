@@ -8,6 +8,8 @@ use super::line::{self, Line, Unreadable};
 use crate::machine::{Event, Record, Run};
 use crate::sys::fs::At;
 
+const NO_START: &str = "the run's first record is missing";
+
 pub struct Reader {
     folder: RunFolder,
     file: BufReader<File>,
@@ -53,6 +55,11 @@ impl Reader {
         Ok(Some(record))
     }
 
+    /// The run's first record.
+    pub fn first(&mut self) -> io::Result<Record> {
+        self.read()?.ok_or_else(|| self.refuse(NO_START))
+    }
+
     /// The run as its first record leaves it.
     pub fn start(&mut self) -> io::Result<Run> {
         match self.read()? {
@@ -61,7 +68,7 @@ impl Reader {
                 at,
                 ..
             }) => Ok(Run::new(*start, at)),
-            _ => Err(self.refuse("the run's first record is missing")),
+            _ => Err(self.refuse(NO_START)),
         }
     }
 

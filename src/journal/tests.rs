@@ -12,7 +12,8 @@ fn journal_of(texts: &[&str]) -> (TempDir, RunFolder) {
         root: root.path().to_owned(),
     }
     .run("run");
-    let (mut journal, _) = Journal::create(&folder, start()).unwrap();
+    let mut journal =
+        Journal::create(&folder, Vec::new(), [Event::Started(Box::new(start()))]).unwrap();
     for text in texts {
         journal.record(
             Some(MAIN),

@@ -8,7 +8,7 @@ use chrono::{SubsecRound, Utc};
 
 use super::line::{self, Stub};
 use super::{Lock, Reader, RunFolder};
-use crate::machine::{Event, Record, Run, Start};
+use crate::machine::{Event, Record, Run};
 use crate::sys::fs::{self, At};
 
 /// Records count for the run at once, and for the world only after [`Journal::commit`].
@@ -24,25 +24,29 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Also returns the first record.
-    pub fn create(folder: &RunFolder, start: Start) -> io::Result<(Self, Record)> {
+    /// Starts a journal with the records of its `past`, if it has one, and then these events.
+    pub fn create(
+        folder: &RunFolder,
+        mut past: Vec<Record>,
+        events: impl IntoIterator<Item = Event>,
+    ) -> io::Result<Self> {
         folder.project.prepare()?;
         fs::private_folder(&folder.path)?;
-        let taken = || {
+        let lock = folder.lock()?;
+        if folder.exists() {
             let id = &folder.id;
             let message =
                 format!("there is already a run `{id}`; `runner resume {id}` goes on with it");
-            io::Error::new(io::ErrorKind::AlreadyExists, message)
-        };
-        let lock = folder.lock()?;
-        if folder.exists() {
-            return Err(taken());
+            return Err(io::Error::new(io::ErrorKind::AlreadyExists, message));
         }
-        let first = stamp(1, None, Event::Started(Box::new(start)));
-        // Whole or not at all, so that every journal has its first record.
-        fs::replace(&folder.journal(), line_for(folder, &first)?)?;
+        for event in events {
+            past.push(stamp(past.len() as u64 + 1, None, event));
+        }
+        // Whole or not at all, so that every journal has its beginning.
+        let lines = past.iter().map(|record| line_for(folder, record));
+        fs::replace(&folder.journal(), lines.collect::<io::Result<String>>()?)?;
         fs::sync_folder(fs::parent(&folder.path))?;
-        Ok((Self::open(folder, lock)?, first))
+        Self::open(folder, lock)
     }
 
     pub fn open(folder: &RunFolder, lock: Lock) -> io::Result<Self> {
@@ -69,6 +73,11 @@ impl Journal {
 
     pub fn run(&self) -> &Run {
         &self.run
+    }
+
+    /// The number of its last record.
+    pub fn seq(&self) -> u64 {
+        self.seq
     }
 
     pub fn into_run(self) -> Run {

@@ -7,7 +7,7 @@ use super::{
     AgentState, Answer, Ask, Cause, Channel, Cost, Entry, Event, Exit, Failure, Gate, Meaning,
     Move, Need, Phase, Prompt, Request, Run, Span, Status, Transition, Visit, Work,
 };
-use crate::workflow::{GateSettings, Settings};
+use crate::workflow::{GateSettings, Settings, WaitSettings};
 
 const MAX_FRAMES: usize = 1_000;
 const MAX_AGENTS: usize = 10_000;
@@ -19,6 +19,8 @@ pub enum Action<'a> {
     Enter,
     Turn(&'a Visit, &'a Prompt),
     Script(&'a Visit),
+    Wait(&'a Visit, &'a WaitSettings),
+    Snapshot(&'a Visit),
     Rest {
         until: DateTime<Utc>,
     },
@@ -66,6 +68,9 @@ impl Run {
         }
         match &agent.phase {
             Phase::Arriving => Some(Action::Enter),
+            Phase::Ready | Phase::Asking(_) if agent.visit.as_ref()?.snapshot_due => {
+                agent.visit.as_ref().map(Action::Snapshot)
+            }
             Phase::Ready => self.work(agent.visit.as_ref()?),
             Phase::Resting { until } => Some(Action::Rest { until: *until }),
             Phase::Working => self.decide(agent.visit.as_ref()?),
@@ -82,6 +87,7 @@ impl Run {
         match &visit.entry.work {
             Work::Prompt(_) if self.budget_left() == Some(0.0) => None,
             Work::Prompt(prompt) => Some(Action::Turn(visit, prompt)),
+            Work::Wait(wait) => Some(Action::Wait(visit, wait)),
             Work::Script => Some(Action::Script(visit)),
             Work::Gate { text, gate } => Some(Action::PoseGate(Posing::State { text, gate })),
         }
@@ -183,6 +189,10 @@ impl AgentState {
 }
 
 impl Event {
+    pub fn stopped() -> Self {
+        Self::failed(Failure::new(Cause::Stopped, "it was stopped"))
+    }
+
     /// A failure that cost nothing.
     pub fn failed(failure: Failure) -> Self {
         Self::Failed {

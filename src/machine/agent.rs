@@ -8,9 +8,9 @@ use chrono::{DateTime, Utc};
 
 use super::{
     Anchor, Answer, Ask, Channel, Cost, Destination, Document, Ending, Entry, Exit, Gate, Meaning,
-    Prompt, Request, Work,
+    Prompt, Request, Snapshot, Work,
 };
-use crate::workflow::Scope;
+use crate::workflow::{Scope, WaitSettings};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AgentState {
@@ -27,6 +27,8 @@ pub struct AgentState {
     pub visit: Option<Visit>,
     pub gate: Option<PendingGate>,
     pub gate_file: Option<PathBuf>,
+    /// What a rewind wants back in the gate file, once there is one.
+    pub gate_text: Option<String>,
     pub last_answer: Option<LastAnswer>,
     pub vars: BTreeMap<String, String>,
     /// The final message of its latest turn or script.
@@ -34,6 +36,9 @@ pub struct AgentState {
     /// Holds all of a script's output, where `output` is only its end.
     pub output_file: Option<PathBuf>,
     pub document: Option<Document>,
+    pub snapshots: BTreeMap<String, Snapshot>,
+    /// What the user has said to it since its last finished turn began.
+    pub said: Vec<String>,
     pub sessions: BTreeMap<String, Conversation>,
     /// Finished turns in each state.
     pub turns: BTreeMap<String, usize>,
@@ -111,6 +116,9 @@ pub struct Visit {
     pub tries: Tries,
     /// An attempt was cut short, and may have changed files.
     pub interrupted: bool,
+    pub snapshot_due: bool,
+    /// How much of `said` the attempt in flight was told.
+    pub told: usize,
     /// Why the last reply was rejected, if the next turn is a reminder.
     pub reminder: Option<String>,
     /// What the turn in flight waits for.
@@ -167,7 +175,10 @@ impl AgentState {
             visit: None,
             gate: None,
             gate_file: None,
+            gate_text: None,
             last_answer: None,
+            snapshots: BTreeMap::new(),
+            said: Vec::new(),
             vars: BTreeMap::new(),
             output: String::new(),
             output_file: None,
@@ -215,6 +226,14 @@ impl AgentState {
     pub fn prompt(&self) -> Option<&Prompt> {
         match &self.visit.as_ref()?.entry.work {
             Work::Prompt(prompt) => Some(prompt),
+            _ => None,
+        }
+    }
+
+    /// What it is waiting for, if it is in the middle of a wait state.
+    pub fn waits(&self) -> Option<&WaitSettings> {
+        match (&self.phase, &self.visit.as_ref()?.entry.work) {
+            (Phase::Working, Work::Wait(wait)) => Some(wait),
             _ => None,
         }
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Anchor, Answer, Channel, Cost, Failure, Gate, Move, Options, Request};
 use crate::sys::period::Period;
 use crate::workflow::tags::Tag;
-use crate::workflow::{GateSettings, Policy, Scope, TurnSettings};
+use crate::workflow::{GateSettings, Policy, Scope, TurnSettings, WaitSettings};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -32,6 +32,16 @@ pub enum Event {
         flags: BTreeMap<String, String>,
         options: Options,
         vars: BTreeMap<String, String>,
+        /// Of the halted agents, this one alone.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        only: Option<String>,
+    },
+    /// All that comes before was copied from the run `from`.
+    Rewound {
+        from: String,
+        step: u64,
+        /// By agent: what its gate state showed at that step.
+        gate_texts: BTreeMap<String, String>,
     },
     /// The process let go of the run.
     Ended(Ending),
@@ -50,6 +60,10 @@ pub enum Event {
         state: String,
         max_visits: u32,
         next: Option<String>,
+    },
+    /// `None` where the working tree could not be recorded.
+    Snapshotted {
+        snapshot: Option<Snapshot>,
     },
     /// A turn or script is about to start.
     Attempted,
@@ -73,6 +87,14 @@ pub enum Event {
         failure: Failure,
         cost: Cost,
     },
+    /// A wait state's script succeeded.
+    Met {
+        output: String,
+    },
+    /// Nobody is left who could end the wait.
+    Stalled {
+        output: String,
+    },
     /// The pause before a retry is over.
     Rested,
     /// The output named no transition that could be taken.
@@ -82,6 +104,18 @@ pub enum Event {
     Moved(Move),
     /// The workers that the agent waited for have all ended.
     Joined,
+
+    /// The user's words for the agent's next turn.
+    Said {
+        text: String,
+        ticket: String,
+    },
+    /// The user carried the agent's conversation on to here.
+    Attached {
+        anchor: Anchor,
+    },
+    /// A halted agent gets another try in a live run.
+    Retried,
 
     /// The turn in flight waits for a decision.
     Requested {
@@ -135,6 +169,9 @@ pub struct Start {
     /// The settings given on the command line, which the run keeps.
     pub flags: BTreeMap<String, String>,
     pub options: Options,
+    /// An outside conversation that the main agent starts from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub continues: Option<Anchor>,
 }
 
 /// All that the machine needs of a state, so that a replay never reads the workflow.
@@ -153,6 +190,9 @@ pub struct Entry {
     pub on_error: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub document: Option<Document>,
+    /// The name under which to record the working tree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,6 +200,7 @@ pub struct Entry {
 pub enum Work {
     Prompt(Prompt),
     Script,
+    Wait(WaitSettings),
     Gate { text: String, gate: GateSettings },
 }
 
@@ -190,6 +231,13 @@ pub struct Exit {
 pub struct Document {
     pub path: PathBuf,
     pub text: String,
+}
+
+/// A working tree, as a git tree in the repository at `root`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub root: PathBuf,
+    pub tree: String,
 }
 
 /// How the document changed since the last gate.

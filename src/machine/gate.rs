@@ -46,6 +46,10 @@ impl Gate {
         }
     }
 
+    pub fn is_state(&self) -> bool {
+        matches!(self.kind, GateKind::State { .. })
+    }
+
     pub fn request(&self) -> Option<&Request> {
         match &self.kind {
             GateKind::Request { request } => Some(request),

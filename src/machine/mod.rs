@@ -16,11 +16,11 @@ mod turn;
 pub use action::{Action, Posing};
 pub use agent::{AgentState, Conversation, Phase, Visit};
 pub use event::{
-    Document, Ending, Entry, Event, Exit, Prompt, Record, Revision, Start, Status, Work,
+    Document, Ending, Entry, Event, Exit, Prompt, Record, Revision, Snapshot, Start, Status, Work,
 };
 pub use gate::*;
 pub use options::{OnAsk, Options};
-pub use run::{MAIN, Run};
+pub use run::{MAIN, Run, Standstill};
 pub use transition::{Ask, Destination, Fork, Move, Transition};
 pub use turn::*;
 

@@ -18,6 +18,8 @@ pub struct Options {
     pub on_ask: OnAsk,
     pub permissions: Permissions,
     pub no_wait: bool,
+    /// Record the working tree before every step, not only at gates.
+    pub snapshots: bool,
     pub retries: u32,
     /// Before the first retry; it doubles with each.
     pub retry_delay: Period,
@@ -35,6 +37,7 @@ impl Default for Options {
             on_ask: OnAsk::Wait,
             permissions: Permissions::Edits,
             no_wait: false,
+            snapshots: false,
             retries: 3,
             retry_delay: Period::seconds(5),
         }

@@ -11,6 +11,15 @@ use super::{
 
 pub const MAIN: &str = "main";
 
+#[derive(Debug, PartialEq)]
+pub enum Standstill<'a> {
+    /// For a human, or for a file to change.
+    Wait,
+    /// This agent gives up waiting.
+    Stall(&'a str),
+    End(Ending),
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     /// Its `flags` and `options` follow each resume.
@@ -19,6 +28,8 @@ pub struct Run {
     /// How the last process let go of it; `None` if that one is alive, or was killed.
     pub ending: Option<Ending>,
     pub steps: u64,
+    /// Of the last `said`, whose letter a crash may have left in the inbox.
+    pub last_ticket: Option<String>,
     /// In the order of their forks, `main` first.
     pub(super) agents: Vec<AgentState>,
     pub(super) index: HashMap<String, usize>,
@@ -40,7 +51,10 @@ impl Run {
             scope: start.scope.clone(),
             dir: start.dir.clone(),
             task: MAIN.to_owned(),
-            conversation: Conversation::default(),
+            conversation: Conversation {
+                anchor: start.continues.clone(),
+                ..Conversation::default()
+            },
             visits: BTreeMap::new(),
             depth: 0,
         };
@@ -56,6 +70,7 @@ impl Run {
             started_at: at,
             ending: None,
             steps: 0,
+            last_ticket: None,
             agents: vec![main],
             index: HashMap::from([(MAIN.to_owned(), 0)]),
             ended_agents: 0,
@@ -141,17 +156,17 @@ impl Run {
         }
     }
 
-    /// How the run ends now that no step can move, or `None` if it waits for a human.
-    pub fn standstill(&self) -> Option<Ending> {
+    /// What becomes of the run now that no step can move.
+    pub fn standstill(&self) -> Standstill<'_> {
         if self.open_gates().next().is_some() {
-            return (self.options().on_ask == OnAsk::Pause).then(|| Status::Waiting.into());
+            return match self.options().on_ask {
+                OnAsk::Pause => Standstill::End(Status::Waiting.into()),
+                OnAsk::Wait | OnAsk::Reject => Standstill::Wait,
+            };
         }
         let halted = |status| {
-            let halts = self.agents.iter().filter_map(|agent| agent.halt.as_ref());
-            halts
-                .into_iter()
-                .find(|halt| halt.status == status)
-                .cloned()
+            let mut halts = self.agents.iter().filter_map(|agent| agent.halt.as_ref());
+            halts.find(|halt| halt.status == status).cloned()
         };
         let short_of_money = || {
             let stopped = |agent: &AgentState| agent.halt.is_none() && agent.phase == Phase::Ready;
@@ -162,13 +177,24 @@ impl Run {
             let reason = format!("the budget of ${budget} is spent; go on with a higher --budget");
             Some(Ending::because(Status::Paused, reason))
         };
-        let ending = halted(Status::Failed)
-            .or_else(|| halted(Status::Paused))
-            .or_else(short_of_money);
-        Some(ending.unwrap_or_else(|| match self.agents[0].phase {
-            Phase::Ended { ok: true, .. } => Status::Finished.into(),
-            _ => Status::Failed.into(),
-        }))
+        let pause = halted(Status::Paused).or_else(short_of_money);
+        let can_stall =
+            |agent: &&AgentState| agent.waits().is_some_and(|wait| wait.stalled.is_some());
+        // A paused agent may yet bring what is waited for. One at a time, since so may a stalled one.
+        if let Some(agent) = self
+            .agents
+            .iter()
+            .find(can_stall)
+            .filter(|_| pause.is_none())
+        {
+            return Standstill::Stall(&agent.id);
+        }
+        match (halted(Status::Failed).or(pause), &self.agents[0].phase) {
+            (Some(ending), _) => Standstill::End(ending),
+            _ if self.ended_agents < self.agents.len() => Standstill::Wait,
+            (_, Phase::Ended { ok: true, .. }) => Standstill::End(Status::Finished.into()),
+            _ => Standstill::End(Status::Failed.into()),
+        }
     }
 
     /// Under `--on-ask reject` a gate ends the run at once, whoever else is moving.

@@ -21,6 +21,7 @@ pub fn start() -> Start {
         vars: BTreeMap::new(),
         flags: BTreeMap::new(),
         options: Options::default(),
+        continues: None,
     }
 }
 
@@ -41,6 +42,7 @@ fn entry(state: &str, work: Work) -> Event {
         deadline: None,
         on_error: None,
         document: None,
+        snapshot: None,
     }))
 }
 
@@ -131,6 +133,7 @@ impl World {
                 flags: BTreeMap::new(),
                 options,
                 vars: BTreeMap::new(),
+                only: None,
             },
         );
     }
@@ -270,7 +273,8 @@ impl World {
         };
         Some(match action {
             Action::Enter => entry(&agent.state, self.work(agent)),
-            Action::Turn(..) | Action::Script(_) => Event::Attempted,
+            Action::Snapshot(_) => Event::Snapshotted { snapshot: None },
+            Action::Turn(..) | Action::Script(_) | Action::Wait(..) => Event::Attempted,
             Action::Rest { .. } => Event::Rested,
             Action::Route(None)
                 if self.dice(agent, "reminder", 4) == 0
@@ -352,7 +356,7 @@ proptest! {
     fn any_prefix_replays_and_goes_on_to_the_same_end(seed in any::<u64>()) {
         let mut whole = World::new(seed);
         whole.play();
-        prop_assert_eq!(whole.run.standstill(), Some(Status::Finished.into()));
+        prop_assert_eq!(whole.run.standstill(), Standstill::End(Status::Finished.into()));
         let finished = whole.finished();
         prop_assert_eq!(finished.iter().collect::<BTreeSet<_>>().len(), finished.len());
 
@@ -454,7 +458,7 @@ fn retries_back_off_and_then_pause() {
     world.main_does([lost()]);
     assert_eq!(
         world.run.standstill(),
-        Some(Ending::because(Status::Paused, "S: lost (after 3 retries)"))
+        Standstill::End(Ending::because(Status::Paused, "S: lost (after 3 retries)"))
     );
 }
 

@@ -7,7 +7,7 @@ use super::Context;
 use super::variables::Variables;
 use crate::machine::{AgentState, Document, Entry, Event, Failure, Prompt, Run, Work};
 use crate::sys::{fs, text};
-use crate::workflow::Workflow;
+use crate::workflow::{WaitSettings, Workflow};
 
 pub fn enter(context: &Context, run: &Run, agent: &AgentState) -> Event {
     try_enter(context, run, agent).unwrap_or_else(|error| Event::failed(Failure::fatal(error)))
@@ -54,13 +54,17 @@ fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, 
     if !variables.task_folder().is_dir() {
         fs::private_folder(&variables.task_folder())?;
     }
-    let work = match &settings.gate {
+    let work = match (&settings.gate, &settings.wait) {
         _ if state.is_script() => Work::Script,
-        Some(gate) => Work::Gate {
+        (_, Some(wait)) => Work::Wait(WaitSettings {
+            until: workflow.script(&wait.until)?,
+            ..wait.clone()
+        }),
+        (Some(gate), _) => Work::Gate {
             text: variables.render(&state.body),
             gate: gate.clone(),
         },
-        None => {
+        (None, None) => {
             let system = settings
                 .system
                 .as_ref()
@@ -82,6 +86,7 @@ fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, 
         deadline: settings.deadline,
         on_error: settings.on_error.clone(),
         document,
+        snapshot: settings.snapshot.clone(),
     };
     Ok(agent.admit(entry, &settings))
 }

@@ -15,6 +15,13 @@ pub fn primer(folder: &RunFolder, anchor: &Anchor) -> io::Result<String> {
     let mut turns: HashMap<Anchor, (Option<Anchor>, String)> = HashMap::new();
     Reader::open(folder)?.replay(|run, record| {
         let agent = record.agent.as_ref().and_then(|id| run.agent(id));
+        if let (Event::Attached { anchor }, Some(agent)) = (&record.event, agent) {
+            let told = "(Here the user talked with you directly. There is no record of that.)";
+            turns.insert(
+                anchor.clone(),
+                (agent.conversation().anchor.clone(), told.to_owned()),
+            );
+        }
         if let (Event::Replied { text, anchor, .. }, Some(agent)) = (&record.event, agent) {
             let before = agent.conversation();
             let is_reminder = agent

@@ -94,7 +94,8 @@ impl Host for TurnHost {
             EditRuling::Deny(format!(
                 "That gate file is not yours. To write to the user, use {own}."
             ))
-        } else if within(project.home()) && !within(project.tasks()) {
+        } else if within(project.home()) && !within(project.tasks()) && !within(project.worktrees())
+        {
             EditRuling::Deny("The .runner folder belongs to the workflow runner; only task folders in it may be edited.".into())
         } else {
             EditRuling::Usual

@@ -7,8 +7,11 @@ mod history;
 mod host;
 mod route;
 mod script;
+mod snapshot;
 mod turn;
 mod variables;
+mod wait;
+pub mod worktree;
 
 use std::io;
 
@@ -17,7 +20,9 @@ use tokio::sync::{mpsc, oneshot};
 pub use enter::enter;
 pub use route::route;
 pub use script::ScriptStep;
+pub use snapshot::snapshot;
 pub use turn::{TurnStep, setup};
+pub use wait::{Nudge, WaitStep};
 
 use crate::agent::Progress;
 use crate::config::Config;
@@ -55,6 +60,11 @@ pub enum Report {
     Unanswered {
         agent: String,
     },
+    /// A wait state's script is not content. `round` is of the last [`Nudge::Check`] before it ran.
+    Idle {
+        agent: String,
+        round: Option<u64>,
+    },
     Desk(Notice),
 }
 
@@ -62,6 +72,9 @@ impl Context {
     /// Makes sure of the agent's gate file, and says so if that is not the one it had.
     fn claim(&self, run: &Run, agent: &AgentState) -> io::Result<Option<Event>> {
         let file = self.claims.claim(run, agent)?;
+        if let Some(text) = &agent.gate_text {
+            crate::sys::fs::replace(&file, format!("{text}\n"))?;
+        }
         Ok((agent.gate_file.as_ref() != Some(&file)).then_some(Event::Claimed { file }))
     }
 
@@ -99,6 +112,15 @@ impl Deadline {
             total,
             left: total.limit()?.saturating_sub(visit.tries.worked),
         })
+    }
+
+    /// Resolves when the time is up; without a deadline, never.
+    async fn pass(deadline: Option<Self>) -> Failure {
+        let Some(deadline) = deadline else {
+            return std::future::pending().await;
+        };
+        tokio::time::sleep(deadline.left).await;
+        deadline.passed()
     }
 
     fn passed(self) -> Failure {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::Context;
 use super::capture::excerpts;
 use super::variables::Variables;
+use super::{Context, worktree};
 use crate::machine::{AgentState, Ask, Destination, Event, Exit, Fork, Move, Run, Transition};
 use crate::workflow::tags::{self, Tag, TagName};
 use crate::workflow::{Choice, Policy, Workflow, locate_from, stem, template};
@@ -113,7 +113,7 @@ impl Router<'_> {
         let inherit_task = tag.attribute("task") == Some("inherit");
         let mut vars: BTreeMap<String, String> = tag.attributes.clone();
         vars.retain(|key, value| match key.as_str() {
-            "next" | "cd" | "input" => false,
+            "next" | "cd" | "input" | "worktree" => false,
             "task" => !["inherit", "new"].contains(&value.trim()),
             _ => true,
         });
@@ -128,10 +128,7 @@ impl Router<'_> {
 
     fn destination(&self, tag: &Tag) -> Result<Destination, String> {
         let input = tag.attributes.get("input").cloned();
-        let dir = tag
-            .attribute("cd")
-            .map(|cd| self.directory(cd))
-            .transpose()?;
+        let dir = self.directory(tag)?;
         if !tag.name.takes_workflow() {
             return Ok(Destination {
                 state: self.state(tag.target())?,
@@ -170,10 +167,25 @@ impl Router<'_> {
         }
     }
 
-    fn directory(&self, cd: &str) -> Result<PathBuf, String> {
-        let path = self.agent.place.dir.join(cd);
+    /// Where the tag's `worktree` and `cd` lead, if it has either.
+    fn directory(&self, tag: &Tag) -> Result<Option<PathBuf>, String> {
+        let here = &self.agent.place.dir;
+        let worktree = tag
+            .attribute("worktree")
+            .filter(|_| tag.name.is_fork())
+            .map(|branch| {
+                worktree::enter(self.variables.folder, here, branch)
+                    .map_err(|why| format!("worktree=\"{branch}\": {why}"))
+            });
+        let worktree = worktree.transpose()?;
+        let Some(cd) = tag.attribute("cd") else {
+            return Ok(worktree);
+        };
+        let path = worktree.as_ref().unwrap_or(here).join(cd);
         let found = path.canonicalize().ok().filter(|path| path.is_dir());
-        found.ok_or_else(|| format!("cd=\"{cd}\": there is no folder {}", path.display()))
+        found
+            .map(Some)
+            .ok_or_else(|| format!("cd=\"{cd}\": there is no folder {}", path.display()))
     }
 
     /// An agent's text is trimmed, and a script's is raw.

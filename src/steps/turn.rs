@@ -135,6 +135,12 @@ fn compose(
         Some(reason) => prompt.policy.reminder(reason),
         None => prompt.text.clone(),
     });
+    parts.extend(
+        agent
+            .said
+            .iter()
+            .map(|text| format!("A message from the user, who is watching this run:\n\n{text}")),
+    );
     if visit.interrupted {
         parts.push(INTERRUPTED.to_owned());
     }

@@ -1,6 +1,8 @@
 //! One helper for each thing that the operating system makes hard to get right.
 
+pub mod changes;
 pub mod fs;
+pub mod git;
 pub mod period;
 pub mod process;
 pub mod text;

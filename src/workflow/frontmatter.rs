@@ -28,10 +28,19 @@ pub struct Frontmatter {
     pub exhausted: Text,
     pub on_error: Text,
     pub deadline: Text,
+    pub snapshot: Text,
     pub gate: Option<Gate>,
+    pub wait: Option<Wait>,
 }
 
-pub const SCRIPT_KEYS: &[&str] = &["timeout", "deadline", "max_visits", "exhausted", "on_error"];
+pub const SCRIPT_KEYS: &[&str] = &[
+    "timeout",
+    "deadline",
+    "max_visits",
+    "exhausted",
+    "on_error",
+    "snapshot",
+];
 
 pub const PROMPT_KEYS: &[&str] = &[
     "allowed_transitions",
@@ -45,6 +54,7 @@ pub const PROMPT_KEYS: &[&str] = &[
     "permissions",
     "backend",
     "gate",
+    "wait",
 ];
 
 #[derive(Debug, Default, Deserialize)]
@@ -59,6 +69,15 @@ pub struct Gate {
     pub commands: BTreeMap<String, String>,
     pub timeout: Text,
     pub timeout_next: Text,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "`until:`, `watch:` and `next:`")]
+pub struct Wait {
+    pub until: String,
+    pub watch: Vec<String>,
+    pub next: String,
+    pub stalled: Text,
 }
 
 /// The YAML of a state, line for line where it stands in the file, and the text after it.

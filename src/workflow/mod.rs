@@ -18,6 +18,6 @@ pub use check::preflight;
 pub use locate::{locate, locate_from};
 pub use policy::{Choice, Policy};
 pub use problem::{Problem, Severity};
-pub use settings::{GateSettings, Settings, TurnSettings};
+pub use settings::{GateSettings, Settings, TurnSettings, WaitSettings};
 pub use source::{Scope, Workflow, stem};
 pub use state::State;

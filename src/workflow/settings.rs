@@ -24,7 +24,9 @@ pub struct Settings {
     pub max_visits: Option<u32>,
     pub exhausted: Option<String>,
     pub on_error: Option<String>,
+    pub snapshot: Option<String>,
     pub gate: Option<GateSettings>,
+    pub wait: Option<WaitSettings>,
 }
 
 /// What a state asks of its agent, over what the run does.
@@ -54,6 +56,14 @@ pub struct GateSettings {
     pub timeout_next: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WaitSettings {
+    /// The name of a script of the workflow.
+    pub until: String,
+    pub watch: Vec<String>,
+    pub next: String,
+    pub stalled: Option<String>,
+}
 impl State {
     pub fn settings(&self, value_of: &dyn Fn(&str) -> Option<String>) -> Result<Settings, Problem> {
         let (settings, faults) = self.read_settings(Some(value_of));
@@ -94,6 +104,7 @@ impl Reader<'_> {
             max_visits: self.parse("max_visits", &front.max_visits)?,
             exhausted: self.text(&front.exhausted),
             on_error: self.text(&front.on_error),
+            snapshot: self.text(&front.snapshot),
             ..Settings::default()
         };
         if self.state.is_script() {
@@ -111,6 +122,11 @@ impl Reader<'_> {
             turn: self.turn()?,
             system: self.text(&front.system),
             expects_file: expects.is_some(),
+            wait: front
+                .wait
+                .as_ref()
+                .map(|wait| self.wait(wait))
+                .transpose()?,
             gate: front
                 .gate
                 .as_ref()
@@ -186,6 +202,18 @@ impl Reader<'_> {
             commands: gate.commands.iter().map(command).collect(),
             timeout: self.parse("timeout", &gate.timeout)?,
             timeout_next: self.text(&gate.timeout_next),
+        })
+    }
+
+    fn wait(&self, wait: &frontmatter::Wait) -> Result<WaitSettings, Problem> {
+        if self.state.front.gate.is_some() {
+            return Err(self.invalid("wait", "a state is a gate or a wait, not both"));
+        }
+        Ok(WaitSettings {
+            until: self.render(&wait.until),
+            watch: wait.watch.iter().map(|path| self.render(path)).collect(),
+            next: self.render(&wait.next),
+            stalled: self.text(&wait.stalled),
         })
     }
 

@@ -28,6 +28,13 @@ impl Scope {
         BUNDLED.dirs().filter_map(|dir| dir.path().to_str())
     }
 
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Folder(path) => Some(path),
+            Self::Bundled(_) => None,
+        }
+    }
+
     /// The workflow's short name, such as `feat`.
     pub fn name(&self) -> Cow<'_, str> {
         match self {
@@ -112,6 +119,17 @@ impl Workflow {
                 let message = format!("`{target}` could be {both}; add the extension");
                 Err(problem("ambiguous-state-resolution", message))
             }
+        }
+    }
+
+    /// The file that a wait state's `until` names.
+    pub fn script(&self, name: &str) -> Result<String, Problem> {
+        let file = format!("{}.sh", name.strip_suffix(".sh").unwrap_or(name));
+        let missing =
+            || format!("`until` names a script of the workflow, and there is no `{file}`");
+        match self.has(&file) && !file.contains("..") {
+            true => Ok(file),
+            false => Err(Problem::error("missing-target", &self.scope, missing())),
         }
     }
 

@@ -7,6 +7,7 @@ mod meter;
 mod permission;
 mod process;
 mod requests;
+mod sessions;
 mod tool;
 mod transcript;
 mod turn;
@@ -26,6 +27,7 @@ use crate::machine::{Cost, Failure};
 use crate::sys::process::Keeper;
 
 pub use doctor::{login, version};
+pub use sessions::{Sessions, interactive};
 
 pub struct Claude {
     launcher: Launcher,

@@ -111,6 +111,9 @@ impl Display {
             Event::GateAnswered { channel, .. } => {
                 self.mention(&dim(&format!("  {who}answered by {channel}")))
             }
+            Event::Said { text, .. } => {
+                self.mention(&dim(&format!("  {who}you said: {}", brief(text))))
+            }
             Event::GateTimedOut { .. } => self.tell(&warning(&format!(
                 "{who}nobody answered before the timeout"
             ))),

@@ -147,16 +147,7 @@ impl Shared {
                 std::thread::sleep(std::time::Duration::from_secs(1));
                 continue;
             }
-            let mut typed = read()?;
-            while is_ready(Some(
-                if typed.trim_end().len() == 1 && "afer".contains(typed.trim_end()) {
-                    &ALONE
-                } else {
-                    &TYPING
-                },
-            ))? {
-                typed += &read()?;
-            }
+            let typed = read_key()?;
             let done = match (typed.trim_end(), &gate.kind) {
                 ("e", _) => self.borrow(|| edit(&gate)),
                 ("r", _) => self
@@ -190,7 +181,10 @@ impl Shared {
     }
 
     fn send(&self, gate: &Gate, response: &Response) -> io::Result<()> {
-        let answer = gate::respond(gate, response).map_err(io::Error::other)?;
+        let answer = gate::respond(gate, response).map_err(|refusal| match response {
+            Response::Text(text) => io::Error::other(format!("{refusal}. You typed:\n{text}")),
+            Response::Approve | Response::Finish => io::Error::other(refusal),
+        })?;
         let letter = Letter::Answer {
             gate: gate.id.clone(),
             answer,
@@ -218,6 +212,23 @@ fn read() -> io::Result<String> {
     let mut bytes = [0; 4096];
     let count = rustix::io::retry_on_intr(|| rustix::io::read(io::stdin(), &mut bytes))?;
     Ok(String::from_utf8_lossy(&bytes[..count]).into_owned())
+}
+
+/// One key, or a whole burst of typing.
+fn read_key() -> io::Result<String> {
+    let mut typed = read()?;
+    loop {
+        let pause = match typed.trim_end() {
+            // It answers nothing by itself, and the reply follows at once.
+            "r" => return Ok(typed),
+            "a" | "e" | "f" => &ALONE,
+            _ => &TYPING,
+        };
+        if !is_ready(Some(pause))? {
+            return Ok(typed);
+        }
+        typed += &read()?;
+    }
 }
 
 /// One line, or all the lines of a paste.

@@ -50,6 +50,7 @@ impl Live {
             },
             _ if agent.halt.is_some() => "stopped".into(),
             (_, Phase::Resting { until }) => format!("trying again in {}", left(*until)),
+            _ if agent.waits().is_some() => "waiting for a change".into(),
             (_, Phase::Joining { .. }) => "waiting for its workers".into(),
             (_, Phase::Working) => self
                 .doing

@@ -33,9 +33,17 @@ const READ_AFTER_EXIT: usize = 2 << 20;
 pub struct ScriptStep {
     context: Arc<Context>,
     agent: String,
+    step: u64,
     command: Command,
     silence: Option<Period>,
     deadline: Option<Deadline>,
+}
+
+/// One run of the script.
+struct Listener<'a> {
+    script: &'a ScriptStep,
+    /// Whether a transition is expected, and so worth lingering for.
+    wants_tag: bool,
     stdout: Capture,
     stderr: Capture,
     stream: Stream,
@@ -48,69 +56,103 @@ impl ScriptStep {
         context: &Arc<Context>,
         agent: &AgentState,
         visit: &Visit,
+        script: &str,
     ) -> Result<Self, Box<dyn Error>> {
-        let capture = |extension| {
-            Capture::new(
-                context
-                    .folder
-                    .step_files()
-                    .join(format!("{}.{extension}", visit.step)),
-            )
-        };
         Ok(Self {
             context: context.clone(),
             agent: agent.id.clone(),
-            command: command::build(context, agent, &visit.entry.state)?,
+            step: visit.step,
+            command: command::build(context, agent, script)?,
             silence: visit
                 .entry
                 .timeout
                 .filter(|timeout| timeout.limit().is_some()),
             deadline: Deadline::of(visit),
+        })
+    }
+
+    /// Runs it as a state, which has to succeed.
+    pub async fn run(mut self, stop: CancellationToken) -> Event {
+        match self.execute(true, &stop).await {
+            Ok((_, exit)) => Event::Exited(exit),
+            Err(failure) => Event::failed(failure),
+        }
+    }
+
+    /// Runs it as a condition, and says whether it succeeded.
+    pub(super) async fn check(
+        &mut self,
+        stop: &CancellationToken,
+    ) -> Result<(bool, Exit), Failure> {
+        self.execute(false, stop).await
+    }
+
+    async fn execute(
+        &mut self,
+        as_state: bool,
+        stop: &CancellationToken,
+    ) -> Result<(bool, Exit), Failure> {
+        self.context.desk.before_shell();
+        let spawned = self.context.keeper.spawn(&mut self.command);
+        let mut child =
+            spawned.map_err(|error| Failure::fatal(format!("bash did not start: {error}")))?;
+        let capture = |extension| {
+            Capture::new(
+                self.context
+                    .folder
+                    .step_files()
+                    .join(format!("{}.{extension}", self.step)),
+            )
+        };
+        let mut listener = Listener {
+            script: self,
+            wants_tag: as_state,
             stdout: capture("stdout"),
             stderr: capture("stderr"),
             stream: Stream::default(),
             tags: Vec::new(),
             tag_bytes: 0,
-        })
-    }
-
-    pub async fn run(mut self, stop: CancellationToken) -> Event {
-        self.context.desk.before_shell();
-        let mut child = match self.context.keeper.spawn(&mut self.command) {
-            Ok(child) => child,
-            Err(error) => {
-                return Event::failed(Failure::fatal(format!("bash did not start: {error}")));
-            }
         };
         // These stay open until the script has ended: a closed pipe would kill its cleanup trap.
         let (mut out, mut err) = (child.stdout.take(), child.stderr.take());
-        let outcome = self.follow(&mut child, &mut out, &mut err, &stop).await;
+        let outcome = match listener.follow(&mut child, &mut out, &mut err, stop).await {
+            Ok(status) if as_state && !status.success() => {
+                Err(Failure::fatal(format!("the script failed ({status})")))
+            }
+            outcome => outcome,
+        };
         match outcome {
-            Ok(()) => release(child, out, err),
+            Ok(_) => release(child, out, err),
             Err(_) => child.stop().await,
         }
-        let ((output, output_file), (stderr, _)) = (self.stdout.finish(), self.stderr.finish());
+        let ((output, output_file), (stderr, _)) =
+            (listener.stdout.finish(), listener.stderr.finish());
         match outcome {
-            Ok(()) => Event::Exited(Exit {
-                output,
-                output_file,
-                stderr,
-                tags: self.tags,
-            }),
-            Err(failure) => Event::failed(Failure::new(
+            Ok(status) => Ok((
+                status.success(),
+                Exit {
+                    output,
+                    output_file,
+                    stderr,
+                    tags: listener.tags,
+                },
+            )),
+            Err(failure) => Err(Failure::new(
                 failure.cause,
                 failure.message + &excerpts(&output, &stderr),
             )),
         }
     }
+}
 
+impl Listener<'_> {
     async fn follow(
         &mut self,
         child: &mut Child,
         out: &mut Option<ChildStdout>,
         err: &mut Option<ChildStderr>,
         stop: &CancellationToken,
-    ) -> Result<(), Failure> {
+    ) -> Result<ExitStatus, Failure> {
         let (mut out_buffer, mut err_buffer) = (Vec::new(), Vec::new());
         let started = Instant::now();
         let mut heard = started;
@@ -118,27 +160,30 @@ impl ScriptStep {
         let mut read_after_exit = 0;
         let status = loop {
             let running = exit.is_none();
-            let linger = if self.tags.is_empty() {
+            let linger = if self.wants_tag && self.tags.is_empty() {
                 LINGER_FOR_A_TAG
             } else {
                 LINGER
             };
             let silent = self
+                .script
                 .silence
                 .filter(|_| running)
                 .map(|limit| (heard + limit.duration(), limit));
             let overdue = self
+                .script
                 .deadline
                 .filter(|_| running)
                 .map(|deadline| (started + deadline.left, deadline));
             let read = tokio::select! {
                 biased;
-                () = stop.cancelled(), if running => return Err(Failure::new(Cause::Stopped, "it was stopped")),
-                deadline = at(overdue) => return Err(deadline.passed()),
+                // First, so that a script which ends just as it is stopped is not run again.
                 status = child.wait(), if running => {
                     exit = Some((status.map_err(Failure::fatal)?, Instant::now()));
                     0
                 }
+                () = stop.cancelled(), if running => return Err(Failure::new(Cause::Stopped, "it was stopped")),
+                deadline = at(overdue) => return Err(deadline.passed()),
                 read = read(out, &mut out_buffer) => {
                     let text = read.and_then(|()| self.stdout.add(&out_buffer)).map_err(Failure::fatal)?;
                     let tags = self.stream.feed(&text);
@@ -163,24 +208,22 @@ impl ScriptStep {
         };
         let tags = self.stream.finish();
         self.hear("", tags)?;
-        if !status.success() {
-            return Err(Failure::fatal(format!("the script failed ({status})")));
-        }
-        if self.stream.overflowed && self.tags.is_empty() {
+        if status.success() && self.stream.overflowed && self.tags.is_empty() {
             return Err(too_long());
         }
-        Ok(())
+        Ok(status)
     }
 
     fn hear(&mut self, text: &str, tags: Vec<Tag>) -> Result<(), Failure> {
         if !text.trim().is_empty() {
             let shown = Progress::Output(text::tail(text.trim_end(), 4096).to_owned());
-            self.context.progress(&self.agent, shown);
+            self.script.context.progress(&self.script.agent, shown);
         }
         for tag in tags {
             if tag.name == TagName::Print {
-                self.context
-                    .record(&self.agent, Event::Printed { text: tag.body });
+                self.script
+                    .context
+                    .record(&self.script.agent, Event::Printed { text: tag.body });
                 continue;
             }
             self.tag_bytes += tag.to_string().len();

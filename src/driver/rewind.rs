@@ -1,0 +1,198 @@
+//! Makes a new run out of an old one's beginning.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::journal::{Journal, Reader, RunFolder};
+use crate::machine::{Ending, Event, Phase, Record, Run, Snapshot, Status};
+use crate::sys::fs::{self, At};
+use crate::sys::git::Repository;
+
+/// A run's past up to just before one of its steps.
+pub struct Rewind {
+    old: RunFolder,
+    /// The old run, as it stands now.
+    pub run: Run,
+    step: u64,
+    records: Vec<Record>,
+    /// The agent of that step, and the text of the gate state that the step is, if it is one.
+    agent: String,
+    gate_text: Option<String>,
+    /// By step: the working tree just before it.
+    snapshots: BTreeMap<u64, Snapshot>,
+    workflows: Vec<PathBuf>,
+}
+
+impl Rewind {
+    pub fn plan(old: &RunFolder, step: u64) -> io::Result<Self> {
+        let (mut records, mut agent_of_step, mut gate_text) = (Vec::new(), None, None);
+        let (mut snapshots, mut at_asks) = (BTreeMap::new(), HashMap::new());
+        let mut workflows = Vec::new();
+        let run = Reader::open(old)?.replay(|run, record| {
+            let agent = record.agent.as_ref().and_then(|id| run.agent(id));
+            match (&record.event, agent.map(|agent| (agent, &agent.visit))) {
+                (Event::Entered(_), Some((agent, None))) => {
+                    // The tree at an `<ask>` is that before the step which gets the answer.
+                    snapshots.extend(
+                        at_asks
+                            .remove(&agent.id)
+                            .map(|snapshot| (run.steps + 1, snapshot)),
+                    );
+                    workflows.extend(
+                        agent
+                            .place
+                            .scope
+                            .path()
+                            .map(Path::to_owned)
+                            .filter(|path| !workflows.contains(path)),
+                    );
+                    if run.steps + 1 == step {
+                        agent_of_step = Some(agent.id.clone());
+                    }
+                }
+                (
+                    Event::Snapshotted {
+                        snapshot: Some(snapshot),
+                    },
+                    Some((agent, Some(visit))),
+                ) => match agent.phase {
+                    Phase::Asking(_) => drop(at_asks.insert(agent.id.clone(), snapshot.clone())),
+                    _ => drop(snapshots.insert(visit.step, snapshot.clone())),
+                },
+                (Event::GatePosed { gate, .. }, Some((_, Some(visit))))
+                    if visit.step == step && gate.is_state() =>
+                {
+                    gate_text.get_or_insert_with(|| gate.text.clone());
+                }
+                _ => {}
+            }
+            if agent_of_step.is_none() {
+                records.push(record.clone());
+            }
+        })?;
+        let agent = agent_of_step.ok_or_else(|| {
+            let (id, steps) = (&old.id, run.steps);
+            io::Error::other(format!(
+                "run {id} has no step {step}, only 1 to {steps}; `runner log {id}` shows them"
+            ))
+        })?;
+        Ok(Self {
+            old: old.clone(),
+            run,
+            step,
+            records,
+            agent,
+            gate_text,
+            snapshots,
+            workflows,
+        })
+    }
+
+    /// The working tree just before the step.
+    pub fn snapshot(&self) -> io::Result<&Snapshot> {
+        self.snapshots.get(&self.step).ok_or_else(|| {
+            let hint = match self.snapshots.keys().min_by_key(|other| other.abs_diff(self.step)) {
+                Some(nearest) => format!("the nearest that has one is step {nearest}"),
+                None => "no step has: in a git repository every gate takes one, and with --snapshots every step".into(),
+            };
+            io::Error::other(format!("step {} has no snapshot; {hint}", self.step))
+        })
+    }
+
+    /// Saves the present working tree, puts the step's in its place, and returns the saved one's name.
+    pub fn restore_files(&self, new: &RunFolder) -> io::Result<String> {
+        let Snapshot { root, tree } = self.snapshot()?;
+        let repository = Repository { root: root.clone() };
+        // Not among the run's own references, which `clean` deletes: this may be the only copy.
+        let saved = format!("refs/runner/before-rewind/{}", new.id.replace('.', "+"));
+        repository.snapshot(&saved)?;
+        // The fix to a prompt is what the rewind is for.
+        let spared = self
+            .workflows
+            .iter()
+            .flat_map(|path| workflow_files(path, root));
+        repository.restore(tree, &spared.collect::<Vec<_>>())?;
+        Ok(saved)
+    }
+
+    pub fn create(self, new: &RunFolder, nonce: String) -> io::Result<()> {
+        let mut first = Reader::open(&self.old)?.first()?;
+        if let Event::Started(start) = &mut first.event {
+            (start.run_id, start.nonce) = (new.id.clone(), nonce);
+        }
+        copy_tree(&self.old.tasks(), &new.tasks())?;
+        copy_tree(&self.old.originals(), &new.originals())?;
+        // The old run may be cleaned away, and its references with it.
+        for (step, snapshot) in self.snapshots.range(..self.step) {
+            let reference = format!("{}/{step}-copy", new.references());
+            let _ = Repository {
+                root: snapshot.root.clone(),
+            }
+            .git(["update-ref", &reference, &snapshot.tree]);
+        }
+        let reason = format!(
+            "rewound from {} to just before step {}",
+            self.old.id, self.step
+        );
+        let gate_texts = self
+            .gate_text
+            .map(|text| (self.agent, text))
+            .into_iter()
+            .collect();
+        let rewound = Event::Rewound {
+            from: self.old.id,
+            step: self.step,
+            gate_texts,
+        };
+        let past = [first].into_iter().chain(self.records).collect();
+        Journal::create(
+            new,
+            past,
+            [
+                rewound,
+                Event::Ended(Ending::because(Status::Paused, reason)),
+            ],
+        )
+        .map(drop)
+    }
+}
+
+/// The paths that make up a workflow. One that lies loose in the repository is its states alone.
+fn workflow_files(workflow: &Path, root: &Path) -> Vec<PathBuf> {
+    if workflow != root {
+        return vec![workflow.to_owned()];
+    }
+    let entries = root
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    let is_state = |path: &PathBuf| {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        path.extension().is_some_and(|it| it == "md" || it == "sh")
+            && stem != "README"
+            && stem == stem.to_uppercase()
+    };
+    entries.filter(is_state).collect()
+}
+
+fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+    for entry in fs::optional(from.read_dir().at(from))?
+        .into_iter()
+        .flatten()
+    {
+        let entry = entry.at(from)?;
+        let (from, copy, kind) = (entry.path(), to.join(entry.file_name()), entry.file_type()?);
+        fs::private_folder(if kind.is_dir() { &copy } else { to })?;
+        if kind.is_dir() {
+            copy_tree(&from, &copy)?;
+        } else if kind.is_symlink() {
+            std::os::unix::fs::symlink(from.read_link()?, &copy).at(&copy)?;
+        } else if kind.is_file() {
+            std::fs::copy(&from, &copy).at(&from)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,251 @@
+//! Every way in which a record changes a run.
+
+mod gates;
+mod moves;
+mod setbacks;
+
+use chrono::{DateTime, Utc};
+
+use super::agent::{PendingGate, Stage, Tries};
+use super::{AgentState, Conversation, Entry, Event, Phase, Record, Run, Snapshot, Visit, Work};
+use crate::workflow::WaitSettings;
+
+impl Run {
+    /// Folds in one record, and returns the agents whose next action may have changed.
+    /// A record that comes too late, such as a second answer, changes nothing.
+    pub fn apply(&mut self, record: &Record) -> Vec<String> {
+        let Some(&index) = record.agent.as_ref().and_then(|id| self.index.get(id)) else {
+            return self.apply_to_run(&record.event, record.at);
+        };
+        let known = self.agents.len();
+        self.apply_to_agent(index, &record.event, record.at);
+        let agent = &self.agents[index];
+        let waiting_parent = agent
+            .parent
+            .iter()
+            .filter(|_| agent.has_ended() || agent.halt.is_some());
+        let forked = self.agents[known..].iter().map(|worker| &worker.id);
+        [&agent.id]
+            .into_iter()
+            .chain(waiting_parent)
+            .chain(forked)
+            .cloned()
+            .collect()
+    }
+
+    fn apply_to_run(&mut self, event: &Event, at: DateTime<Utc>) -> Vec<String> {
+        match event {
+            Event::Resumed {
+                flags,
+                options,
+                vars,
+                only,
+            } => {
+                self.start.flags = flags.clone();
+                self.start.options = options.clone();
+                self.ending = None;
+                self.out_of_budget = false;
+                for agent in &mut self.agents {
+                    agent.vars.extend(vars.clone());
+                    if agent.halt.is_none() || only.as_ref().is_none_or(|id| *id == agent.id) {
+                        agent.renew();
+                    }
+                }
+            }
+            Event::Rewound { gate_texts, .. } => {
+                self.started_at = at;
+                for index in 0..self.agents.len() {
+                    self.leave_gate_behind(index, gate_texts.get(&self.agents[index].id), at);
+                }
+            }
+            Event::Ended(ending) => self.ending = Some(ending.clone()),
+            _ => {}
+        }
+        Vec::new()
+    }
+
+    fn apply_to_agent(&mut self, index: usize, event: &Event, at: DateTime<Utc>) {
+        let agent = &mut self.agents[index];
+        match event {
+            Event::Started(_)
+            | Event::Resumed { .. }
+            | Event::Rewound { .. }
+            | Event::Ended(_)
+            | Event::Printed { .. } => {}
+            _ if agent.has_ended() => {}
+            Event::Claimed { file } => {
+                (agent.gate_file, agent.gate_text) = (Some(file.clone()), None)
+            }
+            Event::Entered(entry) => self.enter(index, entry),
+            Event::Refused { result } => self.end(index, false, result.clone()),
+            Event::Exhausted {
+                state,
+                max_visits,
+                next,
+            } => agent.exhaust(state, *max_visits, next.as_deref()),
+            Event::Snapshotted { snapshot } => agent.keep_snapshot(snapshot.as_ref()),
+            Event::Attempted => {
+                agent.phase = Phase::Working;
+                let told = agent.said.len();
+                agent
+                    .with_visit(|visit| (visit.tries.working_since, visit.told) = (Some(at), told));
+            }
+            Event::Spending { usd } => drop(self.spending.insert(agent.id.clone(), *usd)),
+            Event::Replied { text, anchor, cost } => {
+                self.spending.remove(&agent.id);
+                self.spent += *cost;
+                agent.cost += *cost;
+                let conversation = agent.conversation_mut();
+                (conversation.anchor, conversation.lost) = (Some(anchor.clone()), None);
+                *agent.turns.entry(agent.state.clone()).or_default() += 1;
+                (agent.output, agent.output_file) = (text.clone(), None);
+                if let Some(answer) = &mut agent.last_answer {
+                    answer.followed = true;
+                }
+                agent.said.drain(
+                    ..agent
+                        .visit
+                        .as_ref()
+                        .map_or(0, |visit| visit.told)
+                        .min(agent.said.len()),
+                );
+                agent.end_attempt(Phase::Routing(None), at);
+                agent.with_visit(|visit| (visit.interrupted, visit.tries.failures) = (false, 0));
+            }
+            Event::Exited(exit) => {
+                (agent.output, agent.output_file) = (exit.output.clone(), exit.output_file.clone());
+                agent.end_attempt(Phase::Routing(Some(exit.clone())), at);
+            }
+            Event::Failed { failure, cost } => {
+                self.spending.remove(&agent.id);
+                self.spent += *cost;
+                agent.cost += *cost;
+                self.fail(index, failure, at);
+            }
+            Event::Met { output } => agent.stop_waiting(|wait| Some(&wait.next), output),
+            Event::Stalled { output } => agent.stop_waiting(|wait| wait.stalled.as_ref(), output),
+            Event::Said { text, ticket } => {
+                agent.said.push(text.clone());
+                self.last_ticket = Some(ticket.clone());
+            }
+            Event::Attached { anchor } => agent.conversation_mut().anchor = Some(anchor.clone()),
+            Event::Retried => agent.renew(),
+            Event::Rested => agent.phase = Phase::Ready,
+            Event::Rejected { reason } => agent.reject(reason),
+            Event::Moved(movement) => self.advance(index, movement),
+            Event::Joined => self.join(index),
+            Event::Requested { request } => agent.with_visit(|visit| {
+                visit.tries.stop_clock(at);
+                visit.request = Some(request.clone());
+            }),
+            Event::Delivered => agent.with_visit(|visit| {
+                let request = visit.request.take();
+                visit
+                    .decisions
+                    .retain(|(decided, _)| Some(decided) != request.as_ref());
+                visit.tries.working_since = Some(at);
+            }),
+            Event::GatePosed { gate, revision } => {
+                self.gates += 1;
+                agent.with_visit(|visit| visit.snapshot_due = false);
+                agent.gate = Some(PendingGate {
+                    gate: (**gate).clone(),
+                    stage: Stage::Posed,
+                });
+                if let (Some(document), Some(revision)) = (&mut agent.document, revision) {
+                    document.text = revision.text.clone();
+                }
+            }
+            Event::GateOpened { gate, .. } => agent.stage_gate(gate, Stage::Open),
+            Event::GateAnswered {
+                gate,
+                answer,
+                channel,
+                ..
+            } => {
+                agent.stage_gate(gate, Stage::Answered(answer.clone(), *channel));
+            }
+            Event::GateTimedOut { gate } => agent.stage_gate(gate, Stage::TimedOut),
+            Event::GateWithdrawn { gate } => agent.stage_gate(gate, Stage::Withdrawn),
+            Event::GateClosed { gate } => self.close_gate(index, gate, at),
+        }
+    }
+
+    fn conversation(&mut self) -> Conversation {
+        self.conversations += 1;
+        Conversation {
+            key: self.conversations,
+            ..Conversation::default()
+        }
+    }
+
+    fn enter(&mut self, index: usize, entry: &Entry) {
+        let agent = &mut self.agents[index];
+        agent.state = entry.state.clone();
+        agent.phase = Phase::Ready;
+        agent.document = entry.document.clone().or(agent.document.take());
+        match &mut agent.visit {
+            // The same step, read again after a resume.
+            Some(visit) => visit.entry = entry.clone(),
+            None => {
+                self.steps += 1;
+                *agent.place.visits.entry(entry.state.clone()).or_default() += 1;
+                agent.visit = Some(Visit {
+                    step: self.steps,
+                    entry: entry.clone(),
+                    tries: Tries::default(),
+                    interrupted: false,
+                    snapshot_due: entry.snapshot.is_some()
+                        || self.start.options.snapshots
+                        || matches!(entry.work, Work::Gate { .. }),
+                    told: 0,
+                    reminder: None,
+                    request: None,
+                    decisions: Vec::new(),
+                });
+            }
+        }
+        if let Some(name) = agent
+            .session_name()
+            .filter(|name| !agent.sessions.contains_key(*name))
+            .cloned()
+        {
+            let conversation = self.conversation();
+            self.agents[index].sessions.insert(name, conversation);
+        }
+    }
+}
+
+impl AgentState {
+    fn with_visit(&mut self, change: impl FnOnce(&mut Visit)) {
+        if let Some(visit) = &mut self.visit {
+            change(visit);
+        }
+    }
+
+    fn keep_snapshot(&mut self, snapshot: Option<&Snapshot>) {
+        let Some(visit) = &mut self.visit else { return };
+        visit.snapshot_due = false;
+        if let (Some(name), Phase::Ready) = (&visit.entry.snapshot, &self.phase) {
+            // An older one by that name would make a review look at the wrong changes.
+            self.snapshots.remove(name);
+            self.snapshots
+                .extend(snapshot.map(|snapshot| (name.clone(), snapshot.clone())));
+        }
+    }
+
+    fn stop_waiting(&mut self, route: fn(&WaitSettings) -> Option<&String>, output: &str) {
+        if let Some(next) = self.waits().and_then(route).cloned() {
+            (self.output, self.output_file) = (output.to_owned(), None);
+            self.arrive(&next, Some(output.to_owned()));
+        }
+    }
+
+    fn end_attempt(&mut self, phase: Phase, at: DateTime<Utc>) {
+        self.phase = phase;
+        self.with_visit(|visit| {
+            visit.tries.stop_clock(at);
+            visit.request = None;
+        });
+    }
+}

@@ -1,0 +1,92 @@
+//! A wait state: runs its script at each change, until the script is content.
+
+use std::error::Error;
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::script::ScriptStep;
+use super::{Context, Deadline, Report};
+use crate::machine::{AgentState, Event, Exit, Failure, Visit};
+use crate::sys::changes::Changes;
+use crate::sys::{fs, text};
+use crate::workflow::WaitSettings;
+
+/// What the driver says to a waiting agent when no other can move.
+pub enum Nudge {
+    /// Look once more, in case the last change is yet to be noticed. The number is echoed back.
+    Check(u64),
+    Stall,
+}
+
+pub struct WaitStep {
+    context: Arc<Context>,
+    agent: String,
+    script: ScriptStep,
+    changes: Changes,
+    deadline: Option<Deadline>,
+}
+
+impl WaitStep {
+    pub fn new(
+        context: &Arc<Context>,
+        agent: &AgentState,
+        visit: &Visit,
+        wait: &WaitSettings,
+    ) -> Result<Self, Box<dyn Error>> {
+        let paths = wait
+            .watch
+            .iter()
+            .map(|path| fs::resolve(&agent.place.dir.join(path)));
+        Ok(Self {
+            context: context.clone(),
+            agent: agent.id.clone(),
+            script: ScriptStep::new(context, agent, visit, &wait.until)?,
+            changes: Changes::of(paths.collect(), context.folder.path.clone()),
+            deadline: Deadline::of(visit),
+        })
+    }
+
+    pub async fn run(
+        mut self,
+        mut nudges: mpsc::UnboundedReceiver<Nudge>,
+        stop: CancellationToken,
+    ) -> Event {
+        let overdue = Deadline::pass(self.deadline);
+        tokio::pin!(overdue);
+        let mut round = None;
+        loop {
+            let output = match self.script.check(&stop).await {
+                Ok((true, exit)) => {
+                    return whole(exit).map_or_else(Event::failed, |output| Event::Met { output });
+                }
+                Ok((false, exit)) => exit.output,
+                Err(failure) => return Event::failed(failure),
+            };
+            self.context.report(Report::Idle {
+                agent: self.agent.clone(),
+                round,
+            });
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => return Event::stopped(),
+                failure = &mut overdue => return Event::failed(failure),
+                () = self.changes.next() => {}
+                Some(nudge) = nudges.recv() => match nudge {
+                    Nudge::Check(number) => round = Some(number),
+                    Nudge::Stall => return Event::Stalled { output },
+                },
+            }
+        }
+    }
+}
+
+fn whole(exit: Exit) -> Result<String, Failure> {
+    let Some(file) = exit.output_file else {
+        return Ok(exit.output);
+    };
+    text::read_bytes(&file)
+        .map(|bytes| text::decode_lossy(&bytes))
+        .map_err(Failure::fatal)
+}

@@ -1,0 +1,105 @@
+//! Waits for any of some files or folders to change.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::sync::Notify;
+
+/// Behind the events, for mounts that send none and for when watches run out.
+const POLL: Duration = Duration::from_secs(2);
+/// How many entries of a folder the poll looks at.
+const MOST_POLLED: usize = 2_000;
+
+pub struct Changes {
+    paths: Vec<PathBuf>,
+    watcher: Option<RecommendedWatcher>,
+    stirred: Arc<Notify>,
+    fingerprint: u64,
+}
+
+impl Changes {
+    /// Changes count from now, and the paths need not exist yet. Nothing under `ignored` counts.
+    pub fn of(paths: Vec<PathBuf>, ignored: PathBuf) -> Self {
+        let stirred = Arc::new(Notify::new());
+        let (watched, bell) = (paths.clone(), stirred.clone());
+        let ring = move |event: notify::Result<Event>| {
+            let concerns = |path: &PathBuf| {
+                !path.starts_with(&ignored)
+                    && watched
+                        .iter()
+                        .any(|it| path.starts_with(it) || it.starts_with(path))
+            };
+            if event.is_ok_and(|event| event.need_rescan() || event.paths.iter().any(concerns)) {
+                bell.notify_one();
+            }
+        };
+        // With opens in the mask, whoever reads the files would wake us.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let watcher = RecommendedWatcher::new(ring, config).ok();
+        let mut changes = Self {
+            paths,
+            watcher,
+            stirred,
+            fingerprint: 0,
+        };
+        changes.catch_up();
+        changes
+    }
+
+    pub async fn next(&mut self) {
+        while tokio::time::timeout(POLL, self.stirred.notified())
+            .await
+            .is_err()
+            && self.fingerprint == fingerprint(&self.paths)
+        {}
+        self.catch_up();
+    }
+
+    /// Watches what has come into being, and notes how things stand.
+    fn catch_up(&mut self) {
+        for path in &self.paths {
+            let Some(watcher) = &mut self.watcher else {
+                break;
+            };
+            // A file by its folder, since a save by rename ends a watch on the file itself.
+            let _ = match path.ancestors().find(|folder| folder.is_dir()) {
+                Some(folder) if folder == path => watcher.watch(folder, RecursiveMode::Recursive),
+                Some(folder) => watcher.watch(folder, RecursiveMode::NonRecursive),
+                None => Ok(()),
+            };
+        }
+        self.fingerprint = fingerprint(&self.paths);
+    }
+}
+
+fn fingerprint(paths: &[PathBuf]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    let mut queue = paths.to_vec();
+    for index in 0..MOST_POLLED {
+        let Some(path) = queue.get(index) else { break };
+        let Ok(file) = path.metadata() else { continue };
+        (
+            path,
+            file.ino(),
+            file.len(),
+            file.mtime(),
+            file.mtime_nsec(),
+        )
+            .hash(&mut hasher);
+        if file.is_dir() && queue.len() < MOST_POLLED {
+            queue.extend(entries(path));
+        }
+    }
+    hasher.finish()
+}
+
+/// Hidden ones aside: `.git` and `.runner` change all the time.
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    shown.map(|entry| entry.path()).collect()
+}
