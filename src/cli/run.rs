@@ -15,7 +15,7 @@ use crate::workflow::{self, Scope, Severity, Workflow};
 
 #[derive(Args)]
 pub struct RunArgs {
-    /// A folder, a state in one, or the name of a workflow in states/ or of a bundled one
+    /// A folder, zip or YAML file, a state in one, or the name of a workflow in states/ or of a bundled one
     pub workflow: Option<String>,
     #[command(flatten)]
     pub input: InputArgs,

@@ -1,9 +1,10 @@
-//! YAML that cannot grow without bound through its aliases.
+//! YAML that keeps its spelling, and cannot grow without bound through its aliases.
 
 use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde_yaml::{Mapping, Value};
 
 use super::text::LIMIT;
 
@@ -13,6 +14,26 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, serde_yaml::Error> {
         Scales(&allowance).deserialize(serde_yaml::Deserializer::from_str(text))?;
     }
     serde_yaml::from_str(text)
+}
+
+/// Parses with every scalar but null as the text that was written, and `<<` keys merged.
+pub fn as_written(text: &str) -> Result<Value, serde_yaml::Error> {
+    let shape: Value = parse(text)?;
+    let mut value = Spelled(&shape).deserialize(serde_yaml::Deserializer::from_str(text))?;
+    value.apply_merge()?;
+    Ok(value)
+}
+
+/// Reads a struct whose fields are all optional. `Err` is the key at fault, and why.
+pub fn typed<T: DeserializeOwned>(keys: &Mapping) -> Result<T, (&str, serde_yaml::Error)> {
+    let read = |keys: Mapping| serde_yaml::from_value::<T>(keys.into());
+    read(keys.clone()).map_err(|error| {
+        let fails = |(key, value): &(&Value, &Value)| {
+            read(Mapping::from_iter([((*key).clone(), (*value).clone())])).is_err()
+        };
+        let key = keys.iter().find(fails).and_then(|(key, _)| key.as_str());
+        (key.unwrap_or_default(), error)
+    })
 }
 
 /// An error's line, and its message without the position that the library appends.
@@ -27,6 +48,53 @@ pub fn explain(error: &serde_yaml::Error) -> (Option<usize>, String) {
 }
 
 const TOO_MANY_ALIASES: &str = "its aliases expand past the limit of 16 MiB";
+
+/// Reads a document a second time. Only a caller who asks for a string gets a scalar's spelling,
+/// and the first reading tells where to ask.
+struct Spelled<'a>(&'a Value);
+
+impl<'de> DeserializeSeed<'de> for Spelled<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<Value, D::Error> {
+        match self.0 {
+            Value::Sequence(_) => source.deserialize_seq(self),
+            Value::Mapping(_) => source.deserialize_map(self),
+            Value::Bool(_) | Value::Number(_) => {
+                de::Deserialize::deserialize(source).map(Value::String)
+            }
+            _ => de::Deserialize::deserialize(source),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Spelled<'_> {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list or a map")
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let shapes = self.0.as_sequence().into_iter().flatten();
+        shapes
+            .filter_map(|shape| items.next_element_seed(Spelled(shape)).transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::Sequence)
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        let shapes = self.0.as_mapping().into_iter().flatten();
+        shapes
+            .filter_map(|(key, value)| {
+                entries
+                    .next_entry_seed(Spelled(key), Spelled(value))
+                    .transpose()
+            })
+            .collect::<Result<_, _>>()
+            .map(Value::Mapping)
+    }
+}
 
 /// Walks the expanded document without building it, and stops when the allowance is spent.
 #[derive(Clone, Copy)]
@@ -92,8 +160,6 @@ impl<'de> Visitor<'de> for Scales<'_> {
 
 #[cfg(test)]
 mod tests {
-    use serde_yaml::Value;
-
     use super::*;
 
     #[test]
@@ -101,6 +167,13 @@ mod tests {
         let bomb = format!("a: &a {}\nb: [{}]", "x".repeat(30_000), "*a,".repeat(3000));
         let (_, cause) = explain(&parse::<Value>(&bomb).unwrap_err());
         assert!(cause.ends_with(TOO_MANY_ALIASES), "{cause}");
+    }
+
+    #[test]
+    fn scalars_keep_their_spelling_through_a_merge() {
+        let value = as_written("a: &a {x: [1.10, True, 0x1F, ~]}\n007: {<<: *a}").unwrap();
+        let expected: Value = parse("['1.10', 'True', '0x1F', null]").unwrap();
+        assert_eq!(value["007"]["x"], expected);
     }
 
     #[test]

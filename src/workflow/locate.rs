@@ -50,12 +50,12 @@ pub fn locate(given: &str, dir: &Path, project: &Path) -> Result<Located, Proble
 /// The workflow that a `-workflow` tag names, from within `scope`.
 pub fn locate_from(scope: &Scope, target: &str) -> Result<Located, Problem> {
     let path = PathBuf::from(target.replace('\\', "/"));
-    let found = match scope {
+    let found = match scope.path() {
         // A copy of one bundled workflow still finds the others beside it.
-        Scope::Folder(folder) => on_disk(&fs::normalize(&folder.join(&path)))
+        Some(own) => on_disk(&fs::normalize(&own.join(&path)))
             .filter(|found| found.state.is_none() || runs(found))
             .or_else(|| bundled(path.strip_prefix("..").ok()?)),
-        Scope::Bundled(name) => bundled(&Path::new(name).join(&path)),
+        None => bundled(&Path::new(&*scope.name()).join(&path)),
     };
     found.ok_or_else(|| {
         Problem::error(
@@ -66,19 +66,29 @@ pub fn locate_from(scope: &Scope, target: &str) -> Result<Located, Problem> {
     })
 }
 
+/// Whether it was meant as a workflow. One that is broken was, and its error must be heard.
 fn runs(found: &Located) -> bool {
-    Workflow::open(&found.scope).is_ok_and(|workflow| match found.first_state(&workflow) {
-        Ok(_) => true,
-        Err(problem) => problem.check.starts_with("ambiguous"),
-    })
+    match Workflow::open(&found.scope).map(|workflow| found.first_state(&workflow)) {
+        Ok(Err(problem)) => problem.check.starts_with("ambiguous"),
+        Ok(Ok(_)) | Err(_) => true,
+    }
 }
 
 fn on_disk(path: &Path) -> Option<Located> {
     let scope_at = |path: &Path| {
-        let path = path.canonicalize().ok()?;
-        path.is_dir().then_some(Scope::Folder(path))
+        if path.is_dir() {
+            return Some(Scope::Folder(path.canonicalize().ok()?));
+        }
+        // A link to a file keeps its own name, which tells its kind and may hold its hash.
+        let path = fs::parent(path)
+            .canonicalize()
+            .ok()?
+            .join(path.file_name()?);
+        path.is_file().then_some(path).and_then(Scope::of_file)
     };
+    // A zip or YAML file that is missing is not a state of its folder.
     split(path, scope_at)
+        .filter(|found| found.state.is_none() || Scope::of_file(path.into()).is_none())
 }
 
 fn bundled(path: &Path) -> Option<Located> {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::sys::yaml;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -33,6 +35,34 @@ impl Problem {
             line: None,
             message: message.to_string(),
             excerpt: None,
+        }
+    }
+
+    /// An error from parsing `source`, the text of `file`.
+    pub fn of_yaml(
+        check: &'static str,
+        file: &str,
+        source: &str,
+        error: &serde_yaml::Error,
+    ) -> Self {
+        let (line, message) = yaml::explain(error);
+        let problem = Self::error(check, file, message);
+        match line {
+            Some(line) => problem.at(line, source),
+            None => problem,
+        }
+    }
+
+    /// Points at the top-level `key` of `source`, the file's YAML.
+    pub fn at_key(self, key: &str, source: &str) -> Self {
+        let opens = |line: &str| {
+            line.split(':')
+                .next()
+                .is_some_and(|name| name.trim_end().trim_matches(['"', '\'']) == key)
+        };
+        match source.lines().position(opens) {
+            Some(index) => self.at(index + 1, source),
+            None => self,
         }
     }
 

@@ -1,6 +1,6 @@
 //! One state file, parsed but not yet rendered.
 
-use serde_yaml::Mapping;
+use serde_yaml::{Mapping, Value};
 
 use super::frontmatter::{self, Frontmatter, PROMPT_KEYS, SCRIPT_KEYS};
 use super::policy::RULE_KEYS;
@@ -13,10 +13,12 @@ pub const PARSE_ERROR: &str = "frontmatter-parse-error";
 pub struct State {
     /// The file name, such as `2_ANALYZE.md`.
     pub name: String,
-    /// The whole file, decoded.
+    /// The whole file, decoded. Of a YAML workflow, this state's lines, with blank ones above them.
     pub source: String,
     /// A prompt's text after its frontmatter, or a whole script.
     pub body: String,
+    /// The line of the file on which the body starts.
+    pub body_line: usize,
     /// What bash is to run, where a script has a BOM, CRLF or UTF-16 to hide from it.
     pub clean_script: Option<Vec<u8>>,
     /// How messages name the file.
@@ -58,6 +60,7 @@ impl State {
         let body = split.body.to_owned();
         Ok(Self {
             name: name.to_owned(),
+            body_line: text::line_of(&source, source.len() - body.len()),
             source,
             body,
             clean_script: script.filter(|script| script != bytes),
@@ -65,6 +68,48 @@ impl State {
             keys,
             front,
         })
+    }
+
+    /// A state of a YAML workflow: `source` is where it is written, and `keys` stand beside its `text`.
+    pub(super) fn of_entry(
+        name: &str,
+        label: String,
+        source: String,
+        text: &str,
+        keys: &Mapping,
+    ) -> Result<Self, Problem> {
+        let mut state = Self {
+            name: name.to_owned(),
+            source,
+            body: String::new(),
+            body_line: 1,
+            clean_script: None,
+            label,
+            keys: Vec::new(),
+            front: Frontmatter::default(),
+        };
+        // The text may have been pasted from a file, frontmatter and all.
+        let split = match keys.is_empty() {
+            _ if state.is_script() => frontmatter::of_script(text),
+            true => frontmatter::of_markdown(text)
+                .map_err(|why| state.problem(PARSE_ERROR, "---", why))?,
+            false => frontmatter::Split {
+                yaml: String::new(),
+                body: text,
+            },
+        };
+        let mut all = yaml::as_written(&split.yaml)
+            .and_then(serde_yaml::from_value::<Mapping>)
+            .map_err(|error| state.problem(PARSE_ERROR, "---", yaml::explain(&error).1))?;
+        all.extend(keys.clone());
+        state.front = yaml::typed(&all)
+            .map_err(|(key, why)| state.problem(PARSE_ERROR, key, format!("`{key}`: {why}")))?;
+        state.keys = (all.keys().filter_map(Value::as_str).map(str::to_owned)).collect();
+        state.body = split.body.to_owned();
+        let opening = split.body.lines().position(|line| !line.trim().is_empty());
+        let words = split.body.trim_start().lines().next().unwrap_or_default();
+        state.body_line = (state.line_of(words).saturating_sub(opening.unwrap_or(0))).max(1);
+        Ok(state)
     }
 
     pub fn is_script(&self) -> bool {
@@ -101,7 +146,8 @@ impl State {
                 !self.source[..at].ends_with(is_word)
                     && !self.source[at + needle.len()..].starts_with(is_word)
             });
-        text::line_of(&self.source, offset.unwrap_or(0))
+        let top = self.source.len() - self.source.trim_start_matches('\n').len();
+        text::line_of(&self.source, offset.unwrap_or(top))
     }
 
     /// A warning for each key that means nothing here.

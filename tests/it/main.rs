@@ -17,6 +17,7 @@ mod permissions;
 mod saving;
 mod scripts;
 mod signals;
+mod sources;
 mod stored;
 mod support;
 mod terminal;

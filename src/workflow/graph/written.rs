@@ -1,7 +1,6 @@
 //! The tags that a state's body shows.
 
 use super::echoes;
-use crate::sys::text;
 use crate::workflow::State;
 use crate::workflow::tags::{self, Tag};
 
@@ -27,9 +26,13 @@ pub struct Written {
 
 pub fn in_body(state: &State) -> Vec<Written> {
     if state.is_script() {
-        return echoes::tags(&state.body);
+        let in_file = |written: Written| Written {
+            line: written.line + state.body_line - 1,
+            ..written
+        };
+        return echoes::tags(&state.body).into_iter().map(in_file).collect();
     }
-    let mut line = text::line_of(&state.source, state.source.len() - state.body.len());
+    let mut line = state.body_line;
     let mut from = 0;
     let found = tags::in_prompt(&state.body).map(|(tag, offset, quoted)| {
         line += state.body[from..offset].matches('\n').count();

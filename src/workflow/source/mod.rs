@@ -1,57 +1,20 @@
 //! Where a workflow's files come from, and how a bare name finds its state.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::fmt;
+mod archive;
+mod bundled;
+mod document;
+mod package;
+mod scope;
+
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use include_dir::{Dir, include_dir};
-use serde::{Deserialize, Serialize};
-
+use self::document::Document;
+use self::package::Package;
+pub use self::scope::Scope;
 use super::{Problem, State};
-use crate::sys::fs::{self, At};
-use crate::sys::text;
-
-static BUNDLED: Dir = include_dir!("$CARGO_MANIFEST_DIR/states");
-
-/// The address of a workflow, within which state names mean something.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    Folder(PathBuf),
-    Bundled(String),
-}
-
-impl Scope {
-    pub fn bundled_names() -> impl Iterator<Item = &'static str> {
-        BUNDLED.dirs().filter_map(|dir| dir.path().to_str())
-    }
-
-    pub fn path(&self) -> Option<&Path> {
-        match self {
-            Self::Folder(path) => Some(path),
-            Self::Bundled(_) => None,
-        }
-    }
-
-    /// The workflow's short name, such as `feat`.
-    pub fn name(&self) -> Cow<'_, str> {
-        match self {
-            Self::Folder(path) => path.file_name().unwrap_or_default().to_string_lossy(),
-            Self::Bundled(name) => name.into(),
-        }
-    }
-}
-
-impl fmt::Display for Scope {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Folder(path) => path.display().fmt(f),
-            Self::Bundled(name) => name.fmt(f),
-        }
-    }
-}
+use crate::sys::{fs, text};
 
 pub struct Workflow {
     scope: Scope,
@@ -61,7 +24,7 @@ pub struct Workflow {
 enum Files {
     /// Read at each use, so that a state can be fixed while its run waits.
     Disk(PathBuf),
-    Memory(BTreeMap<String, Cow<'static, [u8]>>),
+    Memory(Arc<Package>),
 }
 
 impl Workflow {
@@ -69,12 +32,17 @@ impl Workflow {
         let gone = || Problem::error("no-workflow", scope, "there is no such workflow");
         let files = match scope {
             Scope::Folder(path) if path.is_dir() => Files::Disk(path.clone()),
-            Scope::Folder(_) => return Err(gone()),
-            Scope::Bundled(name) => {
-                let mut files = BTreeMap::new();
-                collect(BUNDLED.get_dir(name).ok_or_else(gone)?, name, &mut files);
-                Files::Memory(files)
+            Scope::Zip(path) if path.is_file() => {
+                Files::Memory(Package::cached(path, archive::read)?)
             }
+            Scope::Yaml(path) if path.is_file() => {
+                Files::Memory(Package::cached(path, document::read)?)
+            }
+            Scope::Bundled(name) => {
+                let files = bundled::read(name).ok_or_else(gone)?;
+                Files::Memory(Arc::new(Package::new(files, None)))
+            }
+            _ => return Err(gone()),
         };
         let scope = scope.clone();
         Ok(Self { scope, files })
@@ -86,7 +54,7 @@ impl Workflow {
             Files::Disk(folder) => (folder.read_dir().into_iter().flatten().flatten())
                 .filter_map(|entry| entry.file_name().into_string().ok())
                 .collect(),
-            Files::Memory(files) => files.keys().cloned().collect(),
+            Files::Memory(package) => package.files.keys().cloned().collect(),
         };
         names.retain(|name| is_state_file(name) && !name.starts_with('.') && self.has(name));
         names.retain(|name| !name.contains('/') && !name.eq_ignore_ascii_case("README.md"));
@@ -158,7 +126,14 @@ impl Workflow {
 
     /// Reads the state in the file `name`.
     pub fn state(&self, name: &str) -> Result<State, Problem> {
-        State::parse(name, self.label(name), &self.read(name)?)
+        let label = self.label(name);
+        match self
+            .document()
+            .and_then(|document| document.state(name, label.clone()))
+        {
+            Some(state) => state,
+            None => State::parse(name, label, &self.read(name)?),
+        }
     }
 
     /// Reads any file of the workflow as text.
@@ -169,26 +144,27 @@ impl Workflow {
 
     /// A folder where its scripts can run and find their siblings: its own, or a copy under `cache`.
     pub fn on_disk(&self, cache: &Path) -> io::Result<PathBuf> {
-        let files = match &self.files {
-            Files::Disk(folder) => return Ok(folder.clone()),
-            Files::Memory(files) => files,
-        };
-        let folder = cache.join(&text::sha256(self.scope.to_string())[..12]);
-        for (name, content) in files {
-            let path = folder.join(name);
-            if fs::optional(std::fs::read(&path))?.as_deref() != Some(content) {
-                fs::private_folder(fs::parent(&path))?;
-                fs::replace(&path, content)?;
-                // Scripts call their helpers directly, and no source here keeps a run bit.
-                let runnable = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-                std::fs::set_permissions(&path, runnable).at(&path)?;
+        match &self.files {
+            Files::Disk(folder) => Ok(folder.clone()),
+            Files::Memory(package) => {
+                let folder = cache.join(&text::sha256(self.scope.to_string())[..12]);
+                package.unpack(&folder).map(|()| folder)
             }
         }
-        Ok(folder)
+    }
+
+    fn document(&self) -> Option<&Document> {
+        match &self.files {
+            Files::Disk(_) => None,
+            Files::Memory(package) => package.document.as_ref(),
+        }
     }
 
     fn label(&self, name: &str) -> String {
-        format!("{}/{name}", self.scope)
+        match self.document() {
+            Some(document) if document.has_state(name) => self.scope.to_string(),
+            _ => format!("{}/{name}", self.scope),
+        }
     }
 
     fn files_named(&self, target: &str) -> Vec<String> {
@@ -204,29 +180,26 @@ impl Workflow {
     fn has(&self, name: &str) -> bool {
         match &self.files {
             Files::Disk(folder) => folder.join(name).is_file(),
-            Files::Memory(files) => files.contains_key(name),
+            Files::Memory(package) => package.files.contains_key(name),
         }
     }
 
-    fn read(&self, name: &str) -> Result<Cow<'_, [u8]>, Problem> {
+    fn read(&self, name: &str) -> Result<Vec<u8>, Problem> {
         let bytes = match &self.files {
             Files::Disk(folder) => std::fs::File::open(folder.join(name))
-                .and_then(|file| fs::read_within(file, text::LIMIT))
-                .map(Cow::Owned),
-            Files::Memory(files) => (files.get(name).map(|bytes| Cow::Borrowed(&**bytes)))
-                .ok_or_else(|| io::ErrorKind::NotFound.into()),
+                .and_then(|file| fs::read_within(file, text::LIMIT)),
+            Files::Memory(package) => match package
+                .files
+                .get(&*fs::normalize(name.as_ref()).to_string_lossy())
+            {
+                Some(bytes) => fs::read_within(&**bytes, text::LIMIT),
+                None if package.document.is_some() => Err(io::Error::other(
+                    "there is no such file; add it under `files:`",
+                )),
+                None => Err(io::ErrorKind::NotFound.into()),
+            },
         };
         bytes.map_err(|error| Problem::error("unreadable", self.label(name), error))
-    }
-}
-
-fn collect(dir: &'static Dir, root: &str, files: &mut BTreeMap<String, Cow<'static, [u8]>>) {
-    for file in dir.files() {
-        let name = file.path().strip_prefix(root).unwrap_or(file.path());
-        files.insert(name.to_string_lossy().into_owned(), file.contents().into());
-    }
-    for dir in dir.dirs() {
-        collect(dir, root, files);
     }
 }
 
