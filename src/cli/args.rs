@@ -8,6 +8,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::error::{Error, Result};
 use super::{answer, cancel, list, log, resume, run, status};
+use super::{clean, completions, diagram, lint, new};
 use crate::config::{Config, Flags};
 use crate::sys::process::REAP_COMMAND;
 use crate::sys::{fs, text};
@@ -52,12 +53,26 @@ pub enum Command {
     Attach(super::attach::AttachArgs),
     /// Make a new run that stands just before one of this run's steps
     Rewind(super::rewind::RewindArgs),
+    /// Remove finished and cancelled runs
+    Clean(clean::CleanArgs),
+    /// Write a workflow to start from, in states/
+    New(new::NewArgs),
+    /// Find what is wrong in a workflow, without running it
+    Lint(lint::LintArgs),
+    /// Draw a workflow, as Mermaid or a web page
+    Diagram(diagram::DiagramArgs),
+    /// Print a script that completes commands and flags
+    Completions(completions::CompletionsArgs),
     /// Check Claude Code, its login, git and the config
     Doctor,
     /// Write a commented config to .runner/config.toml
     Init,
     #[command(name = REAP_COMMAND, hide = true)]
     Reap { ledger: PathBuf },
+}
+
+pub fn command() -> clap::Command {
+    Cli::command()
 }
 
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> clap::error::Result<Command> {

@@ -4,11 +4,18 @@ mod answer;
 mod args;
 mod attach;
 mod cancel;
+mod clean;
+mod completions;
+mod diagram;
 mod doctor;
 mod error;
 mod init;
+mod lint;
 mod list;
 mod log;
+mod new;
+#[cfg(test)]
+mod reference;
 mod resume;
 mod rewind;
 mod run;
@@ -62,6 +69,11 @@ fn execute(command: Command) -> Result<Exit> {
             Command::Say(args) => say::say(&here, args).await,
             Command::Attach(args) => attach::attach(&here, &args).await,
             Command::Rewind(args) => rewind::rewind(&here, &args),
+            Command::Clean(args) => clean::clean(&here, &args),
+            Command::New(args) => new::new(&here, &args),
+            Command::Lint(args) => lint::lint(&here, &args),
+            Command::Diagram(args) => diagram::diagram(&here, &args),
+            Command::Completions(args) => completions::completions(&args),
             Command::Doctor => doctor::doctor(&here).await,
             Command::Init => init::init(&here),
             Command::Reap { .. } => Ok(Exit::OK),

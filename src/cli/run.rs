@@ -31,7 +31,7 @@ pub struct RunArgs {
 
 pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
     let given = args.workflow.unwrap_or_default();
-    let found = workflow::locate(&given, &here.dir, &here.project.root).map_err(Error::usage)?;
+    let found = here.locate(&given)?;
     let workflow = Workflow::open(&found.scope)?;
     let state = found.first_state(&workflow)?;
     let problems = workflow::preflight(&workflow, &state);

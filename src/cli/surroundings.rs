@@ -1,12 +1,13 @@
 //! Where a command was given: its folder, its project and their settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::error::{Error, Result};
 use super::terminal;
 use crate::config::{Config, Flags};
 use crate::journal::{Project, RunFolder};
 use crate::machine::{AgentState, MAIN, Run};
+use crate::workflow::{self, Located};
 
 pub struct Surroundings {
     pub dir: PathBuf,
@@ -30,6 +31,17 @@ impl Surroundings {
             .iter()
             .for_each(|warning| terminal::say(&terminal::warning(warning)));
         Ok(config)
+    }
+
+    pub fn locate(&self, given: &str) -> Result<Located> {
+        workflow::locate(given, &self.dir, &self.project.root).map_err(Error::usage)
+    }
+
+    /// A path as the user would type it here.
+    pub fn shorten(&self, path: &Path) -> String {
+        let inside = path.strip_prefix(&self.dir).ok();
+        let inside = inside.filter(|rest| *rest != "");
+        inside.unwrap_or(path).display().to_string()
     }
 
     /// The runs that are not over, newest first. One that cannot be read is passed over.

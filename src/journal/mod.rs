@@ -5,6 +5,7 @@ mod line;
 mod lock;
 mod project;
 mod reader;
+mod removal;
 mod writer;
 
 pub use folder::RunFolder;

@@ -66,16 +66,23 @@ impl Project {
 
     /// Every run that got as far as its first record, in no order.
     pub fn all_runs(&self) -> io::Result<Vec<RunFolder>> {
-        self.runs_where(RunFolder::exists)
+        self.runs_in(&self.runs(), RunFolder::exists)
     }
 
     /// Those that may not be over; only a replay can tell for sure.
     pub fn unfinished_runs(&self) -> io::Result<Vec<RunFolder>> {
-        self.runs_where(|run| !run.over_mark().exists() && run.exists())
+        self.runs_in(&self.runs(), |run| {
+            !run.over_mark().exists() && run.exists()
+        })
     }
 
-    fn runs_where(&self, wanted: fn(&RunFolder) -> bool) -> io::Result<Vec<RunFolder>> {
-        let entries = fs::optional(self.runs().read_dir().at(&self.runs()))?;
+    /// Those that the entries of `folder` are named after.
+    pub(super) fn runs_in(
+        &self,
+        folder: &Path,
+        wanted: fn(&RunFolder) -> bool,
+    ) -> io::Result<Vec<RunFolder>> {
+        let entries = fs::optional(folder.read_dir().at(folder))?;
         let ids = (entries.into_iter().flatten().flatten())
             .filter_map(|entry| entry.file_name().into_string().ok());
         Ok(ids.map(|id| self.run(&id)).filter(wanted).collect())

@@ -7,11 +7,11 @@ use super::{
     AgentState, Answer, Ask, Cause, Channel, Cost, Entry, Event, Exit, Failure, Gate, Meaning,
     Move, Need, Phase, Prompt, Request, Run, Span, Status, Transition, Visit, Work,
 };
+use crate::workflow::MAX_DEPTH as MAX_WORKFLOW_DEPTH;
 use crate::workflow::{GateSettings, Settings, WaitSettings};
 
 const MAX_FRAMES: usize = 1_000;
 const MAX_AGENTS: usize = 10_000;
-const MAX_WORKFLOW_DEPTH: usize = 4;
 
 #[derive(Debug, PartialEq)]
 pub enum Action<'a> {

@@ -2,11 +2,14 @@
 
 mod access;
 mod check;
+mod diagram;
 mod frontmatter;
 pub mod graph;
+mod lint;
 mod locate;
 mod policy;
 mod problem;
+mod scaffold;
 mod settings;
 mod source;
 mod state;
@@ -15,9 +18,15 @@ pub mod template;
 
 pub use access::{Permissions, Tools};
 pub use check::preflight;
-pub use locate::{locate, locate_from};
+pub use diagram::Diagram;
+pub use lint::lint;
+pub use locate::{Located, locate, locate_from};
 pub use policy::{Choice, Policy};
 pub use problem::{Problem, Severity};
+pub use scaffold::scaffold;
 pub use settings::{GateSettings, Settings, TurnSettings, WaitSettings};
 pub use source::{Scope, Workflow, stem};
 pub use state::State;
+
+/// How many workflows may stand above another.
+pub const MAX_DEPTH: usize = 4;

@@ -72,6 +72,14 @@ impl Rule {
         }
     }
 
+    /// The word by which a prompt would name it.
+    pub(super) fn subject(&self) -> &str {
+        let named = self
+            .key(self.body_key())
+            .filter(|_| self.tag != TagName::Ask);
+        named.unwrap_or(self.tag.as_str())
+    }
+
     pub(super) fn matches(&self, tag: &Tag) -> bool {
         let body_matches = self
             .key(self.body_key())

@@ -11,6 +11,7 @@ use crate::sys::yaml;
 pub enum Severity {
     Error,
     Warning,
+    Info,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -3,7 +3,7 @@
 use serde_yaml::{Mapping, Value};
 
 use super::frontmatter::{self, Frontmatter, PROMPT_KEYS, SCRIPT_KEYS};
-use super::policy::RULE_KEYS;
+use super::policy::{RULE_KEYS, Rule};
 use super::{Problem, Severity};
 use crate::sys::{text, yaml};
 
@@ -148,6 +148,15 @@ impl State {
             });
         let top = self.source.len() - self.source.trim_start_matches('\n').len();
         text::line_of(&self.source, offset.unwrap_or(top))
+    }
+
+    pub(super) fn line_of_rule(&self, rule: &Rule) -> usize {
+        self.line_of(rule.subject())
+    }
+
+    /// The first line that is not blank.
+    pub(super) fn top_line(&self) -> usize {
+        text::line_of(&self.source, self.source.find(|c| c != '\n').unwrap_or(0))
     }
 
     /// A warning for each key that means nothing here.

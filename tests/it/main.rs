@@ -3,6 +3,7 @@
 
 mod answer;
 mod ask;
+mod authoring;
 mod commands;
 mod config;
 mod conversation;

@@ -78,6 +78,7 @@ pub fn problem(problem: &Problem) -> String {
     let level = match problem.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
+        Severity::Info => Level::INFO,
     };
     let (message, file) = (printable(&problem.message), printable(&problem.file));
     let excerpt: String = printable(problem.excerpt.as_deref().unwrap_or_default())

@@ -122,6 +122,10 @@ fn routes(settings: &Settings) -> Vec<(How, &str)> {
         routes.extend(commands.map(|(name, to)| (How::Command(name.clone()), Some(to))));
         routes.push((How::Timeout, gate.timeout_next.as_ref()));
     }
+    if let Some(wait) = &settings.wait {
+        routes.push((How::Until, Some(&wait.next)));
+        routes.push((How::Stalled, wait.stalled.as_ref()));
+    }
     routes.push((How::Exhausted, settings.exhausted.as_ref()));
     routes.push((How::OnError, settings.on_error.as_ref()));
     (routes.into_iter())
@@ -139,7 +143,7 @@ fn target(workflow: &Workflow, how: &How, name: Option<&str>, evidence: Evidence
     };
     // As in `<goto>...</goto>` and `<goto>the next state</goto>`.
     let is_prose = evidence != Evidence::Declared
-        && (name.contains(|c| " \n[]{}|…".contains(c)) || !name.contains(char::is_alphanumeric));
+        && (name.contains(|c| " \n[]{}|…".contains(c)) || ["", "..."].contains(&name));
     if matches!(how, How::Tag(tag) if tag.takes_workflow()) && !is_prose {
         return Target::Workflow(name.to_owned());
     }

@@ -2,6 +2,7 @@
 
 mod echoes;
 mod edges;
+mod salvage;
 mod shell;
 mod written;
 
@@ -9,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::tags::TagName;
-use super::{Problem, Settings, State, Workflow};
+use super::{Problem, Settings, State, Workflow, stem};
 
 pub use written::{Evidence, Written};
 
@@ -38,6 +39,7 @@ pub enum Kind {
     Prompt,
     Script,
     Gate,
+    Wait,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,10 +79,22 @@ pub enum How {
     Reply,
     Empty,
     Command(String),
+    /// A wait's script succeeded.
+    Until,
+    Stalled,
     Exhausted,
     OnError,
     /// By a tag that the file does not show.
     Unseen,
+}
+
+impl Target {
+    pub fn state(&self) -> Option<&str> {
+        match self {
+            Self::State(name) => Some(name),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for How {
@@ -93,6 +107,8 @@ impl fmt::Display for How {
             Self::Reply => "reply",
             Self::Empty => "empty",
             Self::Command(name) => return write!(f, "/{name}"),
+            Self::Until => "until",
+            Self::Stalled => "stalled",
             Self::Exhausted => "exhausted",
             Self::OnError => "on_error",
             Self::Unseen => "computed",
@@ -134,6 +150,13 @@ impl Graph {
         }
     }
 
+    pub fn node(&self, name: &str) -> Option<&Node> {
+        let found = self
+            .nodes
+            .binary_search_by(|node| node.name.as_str().cmp(name));
+        self.nodes.get(found.ok()?)
+    }
+
     pub fn edges(&self) -> impl Iterator<Item = &Edge> {
         self.nodes.iter().flat_map(|node| &node.edges)
     }
@@ -141,43 +164,42 @@ impl Graph {
 
 impl Node {
     fn read(workflow: &Workflow, name: &str) -> Self {
+        let (state, mut faults) = salvage::read(workflow, name);
+        let (settings, more) = state
+            .as_ref()
+            .map(State::static_settings)
+            .unwrap_or_default();
+        faults.extend(more);
         let mut node = Self {
             name: name.to_owned(),
             kind: Kind::Prompt,
             edges: Vec::new(),
-            state: None,
-            settings: Settings::default(),
-            written: Vec::new(),
-            faults: Vec::new(),
+            written: state.as_ref().map(written::in_body).unwrap_or_default(),
+            state,
+            settings,
+            faults,
         };
-        match workflow.state(name) {
-            Ok(state) => {
-                (node.settings, node.faults) = state.static_settings();
-                node.written = written::in_body(&state);
-                node.state = Some(state);
-            }
-            Err(problem) => node.faults.push(problem),
-        }
         if name.ends_with(".sh") {
             node.kind = Kind::Script;
         } else if node.settings.gate.is_some() {
             node.kind = Kind::Gate;
+        } else if node.settings.wait.is_some() {
+            node.kind = Kind::Wait;
         }
         node.edges = edges::of(workflow, &node);
         node
     }
 
     pub fn successors(&self) -> impl Iterator<Item = &str> {
-        self.edges.iter().filter_map(|edge| match &edge.to {
-            Target::State(name) => Some(name.as_str()),
-            _ => None,
-        })
+        self.edges.iter().filter_map(|edge| edge.to.state())
     }
 
     /// Whether it reads or runs that other file of its workflow.
     fn uses(&self, file: &str) -> bool {
         let by_path = |state: &State| state.is_script() && state.body.contains(&format!("/{file}"));
         self.settings.system.as_deref() == Some(file)
+            || (self.settings.wait.as_ref())
+                .is_some_and(|wait| file == format!("{}.sh", stem(&wait.until)))
             || (self.name != file && self.state.as_ref().is_some_and(by_path))
     }
 }

@@ -4,7 +4,7 @@ use include_dir::{Dir, include_dir};
 
 use super::package::Contents;
 
-static BUNDLED: Dir = include_dir!("$CARGO_MANIFEST_DIR/states");
+pub static BUNDLED: Dir = include_dir!("$CARGO_MANIFEST_DIR/states");
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     BUNDLED.dirs().filter_map(|dir| dir.path().to_str())

@@ -1,7 +1,7 @@
 //! Where a workflow's files come from, and how a bare name finds its state.
 
 mod archive;
-mod bundled;
+pub(super) mod bundled;
 mod document;
 mod package;
 mod scope;

@@ -164,6 +164,7 @@ impl fmt::Display for Tag {
 }
 
 /// Every tag in a script's output.
+#[cfg(test)]
 pub fn in_output(output: &str) -> Vec<Tag> {
     scan::scan(output)
         .tags

@@ -1,0 +1,67 @@
+//! `runner lint`
+
+use std::path::Path;
+
+use clap::{Args, ValueEnum};
+
+use super::error::{Exit, Result};
+use super::surroundings::Surroundings;
+use super::terminal;
+use crate::workflow::{self, Severity};
+
+#[derive(Args)]
+pub struct LintArgs {
+    /// The workflow, named as for a run
+    workflow: String,
+    /// The least severe findings to show
+    #[arg(long, value_enum, default_value_t = Level::Warning)]
+    level: Level,
+    /// A variable that runs will be given
+    #[arg(long = "var", value_name = "NAME", value_parser = name_of)]
+    vars: Vec<String>,
+    /// Print a JSON array of the findings
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Level {
+    Error,
+    Warning,
+    Info,
+}
+
+/// Takes `NAME=VALUE` too, so that a run's flags can be pasted.
+fn name_of(given: &str) -> std::result::Result<String, String> {
+    let name = given.split_once('=').map_or(given, |(name, _)| name);
+    workflow::template::check_variable_name(name).map(|()| name.to_owned())
+}
+
+pub fn lint(here: &Surroundings, args: &LintArgs) -> Result<Exit> {
+    let mut problems = workflow::lint(&here.locate(&args.workflow)?, &args.vars);
+    let count = |severity| problems.iter().filter(|p| p.severity == severity).count() as u64;
+    let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
+    let least = match args.level {
+        Level::Error => Severity::Error,
+        Level::Warning => Severity::Warning,
+        Level::Info => Severity::Info,
+    };
+    problems.retain(|problem| problem.severity <= least);
+    for problem in &mut problems {
+        problem.file = here.shorten(Path::new(&problem.file));
+    }
+    if args.json {
+        terminal::print_json(&problems)?;
+    } else {
+        for problem in &problems {
+            terminal::print_styled(&(terminal::problem(problem) + "\n"))?;
+        }
+        terminal::say(&match (errors, warnings) {
+            (0, 0) => terminal::green("No problems found."),
+            _ => [(errors, "error"), (warnings, "warning")]
+                .map(|(number, noun)| terminal::count(number, noun))
+                .join(", "),
+        });
+    }
+    Ok(if errors == 0 { Exit::OK } else { Exit::FAILED })
+}

@@ -1,0 +1,49 @@
+//! Removing what a run left behind.
+
+use std::io;
+use std::path::Path;
+
+use super::{Project, RunFolder};
+use crate::sys::fs::{self, At};
+
+impl Project {
+    /// The runs of which only task folders are left.
+    pub fn removed_runs(&self) -> io::Result<Vec<RunFolder>> {
+        self.runs_in(&self.tasks(), |run| {
+            !run.path.exists() && run.tasks().is_dir()
+        })
+    }
+}
+
+impl RunFolder {
+    pub fn has_task_files(&self) -> bool {
+        holds_files(&self.tasks())
+    }
+
+    /// The caller holds the lock. Task folders that hold files stay, unless `with_tasks`.
+    pub fn remove(&self, with_tasks: bool) -> io::Result<()> {
+        if with_tasks || !self.has_task_files() {
+            remove_folder(&self.tasks())?;
+        }
+        // Without its journal it is no run, so a crash cannot leave a damaged one.
+        fs::remove(&self.journal())?;
+        remove_folder(&self.path)
+    }
+}
+
+fn remove_folder(path: &Path) -> io::Result<()> {
+    fs::optional(std::fs::remove_dir_all(path).at(path)).map(drop)
+}
+
+/// What cannot be read is taken to hold some.
+fn holds_files(folder: &Path) -> bool {
+    match fs::optional(folder.read_dir()) {
+        Ok(entries) => entries.into_iter().flatten().any(|entry| match entry {
+            Ok(entry) if entry.file_type().is_ok_and(|kind| kind.is_dir()) => {
+                holds_files(&entry.path())
+            }
+            _ => true,
+        }),
+        Err(_) => true,
+    }
+}

@@ -1,0 +1,69 @@
+//! What only the paths through a workflow show.
+
+use std::collections::HashSet;
+
+use crate::workflow::Problem;
+use crate::workflow::Severity::Warning;
+use crate::workflow::graph::{Edge, Graph, How, Node, Target};
+use crate::workflow::tags::TagName;
+
+pub fn unreachable(graph: &Graph, entries: &[String]) -> Vec<Problem> {
+    let reached = walk(graph, entries, |_| true);
+    // A computed target could be any state.
+    let mut edges = reached.iter().flat_map(|node| &node.edges);
+    if edges.any(|edge| edge.to == Target::Unknown) {
+        return Vec::new();
+    }
+    let reached: HashSet<&String> = reached.iter().map(|node| &node.name).collect();
+    let message = format!("no path from {} leads to this state", entries[0]);
+    (graph.nodes.iter())
+        .filter(|node| !reached.contains(&node.name))
+        .filter_map(|node| {
+            let top = node.state.as_ref()?.top_line();
+            node.finding(Warning, "unreachable-state", top, &message)
+        })
+        .collect()
+}
+
+pub fn calls_that_never_return(graph: &Graph) -> Vec<Problem> {
+    let is_call = |edge: &Edge| matches!(edge.how, How::Tag(TagName::Call | TagName::Function));
+    let keeps_frame = |edge: &Edge| match edge.how {
+        How::Tag(tag) => tag == TagName::Ask || tag.continuation_key().is_none(),
+        _ => true,
+    };
+    let may_return = |edge: &Edge| {
+        keeps_frame(edge)
+            && matches!(
+                edge.to,
+                Target::Result(_) | Target::Unknown | Target::Missing(_)
+            )
+    };
+    let check = |edge: &Edge| {
+        let Target::State(callee) = &edge.to else {
+            return None;
+        };
+        let inside = walk(graph, std::slice::from_ref(callee), keeps_frame);
+        if inside.iter().flat_map(|node| &node.edges).any(may_return) {
+            return None;
+        }
+        let message = format!("no path from {callee} has a <result>, so this never returns");
+        (graph.node(&edge.from)?).finding(Warning, "call-without-result-path", edge.line, message)
+    };
+    (graph.edges().filter(|edge| is_call(edge)))
+        .filter_map(check)
+        .collect()
+}
+
+fn walk<'a>(graph: &'a Graph, from: &[String], follow: impl Fn(&Edge) -> bool) -> Vec<&'a Node> {
+    let mut queue: Vec<&Node> = from.iter().filter_map(|name| graph.node(name)).collect();
+    let mut seen = HashSet::new();
+    let mut reached = Vec::new();
+    while let Some(node) = queue.pop() {
+        if seen.insert(&node.name) {
+            reached.push(node);
+            let edges = node.edges.iter().filter(|edge| follow(edge));
+            queue.extend(edges.filter_map(|edge| graph.node(edge.to.state()?)));
+        }
+    }
+    reached
+}

@@ -1,0 +1,153 @@
+use super::*;
+use crate::workflow::Scope;
+
+fn lint_scope(scope: Scope) -> Vec<Problem> {
+    let mut problems = lint(&Located { scope, state: None }, &[]);
+    problems.retain(|problem| problem.severity != Severity::Info);
+    problems
+}
+
+/// `check:line` for each error, and the same in brackets for each warning.
+fn findings(files: &[(&str, &str)]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+    let show = |problem: &Problem| match (problem.severity, problem.line.unwrap_or(0)) {
+        (Severity::Error, line) => format!("{}:{line}", problem.check),
+        (_, line) => format!("({}:{line})", problem.check),
+    };
+    let problems = lint_scope(Scope::Folder(folder.path().canonicalize().unwrap()));
+    problems.iter().map(show).collect::<Vec<_>>().join(" ")
+}
+
+const END: &str = "<result>ok</result>";
+
+#[test]
+fn every_bundled_workflow_is_clean() {
+    for name in Scope::bundled_names() {
+        assert_eq!(lint_scope(Scope::Bundled(name.into())), []);
+    }
+}
+
+#[test]
+fn each_check_finds_its_fault() {
+    for (start, expected) in [
+        ("<goto>A</goto>\n<goto>GONE</goto>", "missing-target:2"),
+        ("<goto>A</goto> <goto>../x/A</goto>", "missing-target:1"),
+        (
+            "<goto>A</goto>, as in `<goto>NAME</goto>`",
+            "(missing-target:1)",
+        ),
+        ("<call>A</call>", "missing-return:1"),
+        ("<fork>A</fork>", "missing-fork-next:1"),
+        ("<goto cd='x'>A</goto>", "unsupported-cd-attribute:1"),
+        ("<goto>A</goto> <ask>Well?</ask>", "(missing-ask-next:1)"),
+        (
+            "<fork next='A'>A</fork><goto>START</goto>",
+            "(fork-next-mismatch:1)",
+        ),
+        ("<call return='A'>START</call>", ""),
+        (END, "(unreachable-state:1)"),
+        ("<goto>A</goto>\n{{inptu}}", "(unknown-variable:2)"),
+        (
+            "<call-workflow return='A'>gone</call-workflow>",
+            "missing-target:1",
+        ),
+        (
+            "<call-workflow return='A'>.</call-workflow>",
+            "workflow-cycle:1",
+        ),
+        (
+            "---\nforce_implicit: true\n---\n<goto>A</goto>",
+            "force-implicit-invalid:2",
+        ),
+        ("---\nsystem: gone.txt\n---\n<goto>A</goto>", "unreadable:2"),
+        (
+            "---\nallowed_transitions:\n- {tag: goto, target: A}\n- {tag: result, payload: NO}\n---\nA?",
+            "(unused-allowed-transition:4)",
+        ),
+    ] {
+        let found = findings(&[("START.md", start), ("A.md", END)]);
+        assert_eq!(found, expected, "{start}");
+    }
+}
+
+#[test]
+fn faults_of_the_whole_are_found() {
+    assert_eq!(findings(&[("A.md", END)]), "no-entry-point:0");
+    let both = [("START.md", END), ("1_START.md", END)];
+    assert_eq!(findings(&both), "ambiguous-entry-point:0");
+    let twins = [("START.md", "<goto>A</goto>"), ("A.md", END), ("A.sh", "x")];
+    assert!(findings(&twins).ends_with("ambiguous-state-resolution:1"));
+    let call = [
+        ("START.md", "<call return='START'>A</call>"),
+        ("A.md", "Hm."),
+    ];
+    assert_eq!(
+        findings(&call),
+        "(dead-end-state:1) (call-without-result-path:1)"
+    );
+}
+
+#[test]
+fn the_script_of_a_wait_is_no_state() {
+    let wait = (
+        "START.md",
+        "---\nwait: {until: ready, watch: [x], next: A}\n---\n",
+    );
+    assert_eq!(findings(&[wait, ("A.md", END), ("ready.sh", "true")]), "");
+    assert_eq!(findings(&[wait, ("A.md", END)]), "missing-target:2");
+}
+
+#[test]
+fn one_pass_finds_every_fault_in_a_frontmatter() {
+    let text = "---\ntools: 5\nsession: [a]\ntimeout: soon\nmax_visits: x\neffort: hard\nmodel: opsu\n\
+                on_error: GONE\ncolour: red\n---\n<result>ok</result>";
+    assert_eq!(
+        findings(&[("START.md", text)]),
+        "frontmatter-parse-error:2 frontmatter-parse-error:3 frontmatter-parse-error:4 \
+         frontmatter-parse-error:5 invalid-effort:6 (invalid-model:7) missing-target:8 (unknown-field:9)"
+    );
+}
+
+#[test]
+fn what_runs_has_no_findings() {
+    for (name, start) in [
+        (
+            "START.md",
+            "---\neffort: XHigh\nmodel: sonnet[1m]\n---\n<goto>A</goto>",
+        ),
+        (
+            "START.md",
+            "---\nallowed_transitions: [{tag: call}]\n---\n<call return='A'>A</call>",
+        ),
+        (
+            "START.md",
+            "---\nallowed_transitions: [{tag: fork}, {tag: join}]\n---\n<fork>A</fork><join>A</join>",
+        ),
+        ("START.md", "---\nsystem: A.md\n---\n<result>x</result>"),
+        ("START.md", "<goto>{{input}}</goto> or <goto>...</goto>"),
+        (
+            "START.md",
+            "<fork next='START' item='1'>A</fork> {{item}} <goto>A</goto>",
+        ),
+        (
+            "START.md",
+            "<call-workflow return='A'>.</call-workflow> or <result>x</result>",
+        ),
+        (
+            "START.md",
+            "<goto>A</goto> <reset-workflow>.</reset-workflow>",
+        ),
+        ("START.sh", "go() { echo \"<goto>$1</goto>\"; }\ngo A"),
+        (
+            "START.sh",
+            "echo '<goto>GONE</goto>' > example.txt\necho '<goto>A</goto>'",
+        ),
+        ("START.sh", "echo \"<call $attributes>A</call>\""),
+        ("START.sh", "printf '<goto>'; printf A; printf '</goto>'"),
+    ] {
+        assert_eq!(findings(&[(name, start), ("A.md", END)]), "", "{start}");
+    }
+}
