@@ -1,6 +1,6 @@
 //! A diagram laid out in ranks, and drawn.
 
-use dagre::graph::Graph;
+use dagre::graph::{Graph, GraphOptions};
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, Point};
 
 use super::{Arrow, Diagram, Look, Shape};
@@ -21,15 +21,18 @@ impl Diagram {
         let mut body = String::new();
         for arrow in &self.arrows {
             let (from, to) = (arrow.from.to_string(), arrow.to.to_string());
-            let (Some(edge), Some(node)) = (layout.edge(&from, &to, None), layout.node(&from))
-            else {
+            let (Some(edge), Some(node), Some(target)) = (
+                layout.edge(&from, &to, None),
+                layout.node(&from),
+                layout.node(&to),
+            ) else {
                 continue;
             };
             let (points, label) = if from == to {
                 noose(node, edge)
             } else {
                 (
-                    edge.points.clone(),
+                    route(node, edge, target),
                     Point::new(edge.x.unwrap_or(0.0), edge.y.unwrap_or(0.0)),
                 )
             };
@@ -56,7 +59,11 @@ impl Diagram {
 
     fn layout(&self) -> Graph<NodeLabel, EdgeLabel> {
         let columns = |text: &str| console::measure_text_width(text) as f64;
-        let mut graph = Graph::new();
+        // Cycles are broken by turning arrows round, which in a simple graph would merge two.
+        let mut graph = Graph::with_options(GraphOptions {
+            multigraph: true,
+            ..GraphOptions::default()
+        });
         for (index, shape) in self.shapes.iter().enumerate() {
             let (padding, height) = match shape.look {
                 Look::State(_) | Look::Workflow | Look::Missing => (40.0, 38.0),
@@ -85,7 +92,7 @@ impl Diagram {
         }
         let options = LayoutOptions {
             nodesep: 40.0,
-            ranksep: 40.0,
+            ranksep: 48.0,
             marginx: MARGIN,
             marginy: MARGIN,
             ..LayoutOptions::default()
@@ -113,6 +120,26 @@ impl Diagram {
 
 fn centre(node: &NodeLabel) -> Point {
     Point::new(node.x.unwrap_or(0.0), node.y.unwrap_or(0.0))
+}
+
+/// The layout aims at a shape's centre, and so cuts through its neighbours. These ends are on a
+/// top or bottom, which keeps the line between the ranks.
+fn route(from: &NodeLabel, edge: &EdgeLabel, to: &NodeLabel) -> Vec<Point> {
+    let port = |node: &NodeLabel, towards: &Point| {
+        let Point { x, y } = centre(node);
+        let aside = towards.x - x;
+        let reach = node.width / 2.0 - 10.0;
+        Point::new(
+            x + reach * aside / (aside.abs() + node.width / 2.0),
+            y + (node.height / 2.0).copysign(towards.y - y),
+        )
+    };
+    let mut points = edge.points.clone();
+    if let last @ 2.. = points.len().saturating_sub(1) {
+        points[0] = port(from, &points[1]);
+        points[last] = port(to, &points[last - 1]);
+    }
+    points
 }
 
 /// An arrow from a shape to itself, and its label, in the room that the layout left to its right.
@@ -166,4 +193,40 @@ pub fn escape(text: &str) -> String {
     (text.replace('&', "&amp;").replace('"', "&quot;"))
         .replace('<', "&lt;")
         .replace('>', "&gt;")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::sys::property::seeded;
+
+    fn diagram(ends: &BTreeSet<(usize, usize)>) -> Diagram {
+        let arrow = |&(from, to): &(usize, usize)| Arrow {
+            from,
+            to,
+            label: "goto".into(),
+            dashed: false,
+        };
+        Diagram {
+            shapes: (0..7)
+                .map(|n| Shape::other(Look::Result, "", &n.to_string()))
+                .collect(),
+            arrows: ends.iter().map(arrow).collect(),
+        }
+    }
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn every_arrow_is_drawn(ends in prop::collection::btree_set((0..7_usize, 0..7_usize), 0..20)) {
+            let svg = diagram(&ends).svg();
+            prop_assert_eq!(svg.matches("\"><path d=\"M").count(), ends.len() + 1, "and the arrowhead");
+            prop_assert!(!svg.contains("NaN") && !svg.contains("inf"));
+        }
+    }
 }

@@ -21,20 +21,20 @@ const MAX_VALUES: usize = 64;
 pub fn tags(script: &str) -> Vec<Written> {
     let commands = shell::commands(script);
     let variables = Variables::of(&commands);
+    let may_be_hidden = commands.iter().any(diverts_others);
     let mut found = Vec::new();
     let mut unseen = None;
     for command in &commands {
         let Some(text) = printed(command) else {
-            let is_piped = command.diverted && command.words.len() > 1;
             let mut texts = arguments(command).iter().chain(&command.stdin);
-            if (!is_piped || command.stdin.is_some()) && texts.any(|text| shows_a_tag(text)) {
+            if !command.diverted && texts.any(|text| shows_a_tag(text)) {
                 unseen.get_or_insert(command.line);
             }
             continue;
         };
         let readings = variables.readings(&text);
         let evidence = match readings.len() {
-            1 => Evidence::Plain,
+            1 if !may_be_hidden => Evidence::Plain,
             _ => Evidence::Possible,
         };
         for reading in &readings {
@@ -59,6 +59,12 @@ pub fn tags(script: &str) -> Vec<Written> {
         evidence: Evidence::Possible,
     }));
     found
+}
+
+/// As `{ …; } > file` does.
+fn diverts_others(command: &Command) -> bool {
+    let ends_group = |word: &String| ["}", "done", "esac", "exec", "fi"].contains(&word.as_str());
+    (command.diverted || command.piped) && command.words.first().is_none_or(ends_group)
 }
 
 fn shows_a_tag(text: &str) -> bool {
@@ -91,7 +97,7 @@ fn assignment(word: &str) -> Option<(&str, &str)> {
 fn printed(command: &Command) -> Option<String> {
     let (name, rest) = arguments(command).split_first()?;
     match (name.as_str(), rest) {
-        _ if command.diverted => None,
+        _ if command.diverted || command.piped => None,
         ("echo", _) => Some(rest.join(" ")),
         ("printf", [flag, ..]) if flag == "-v" => None,
         ("printf", [dashes, format, values @ ..]) if dashes == "--" => Some(printf(format, values)),

@@ -11,8 +11,9 @@ pub struct Command {
     pub words: Vec<String>,
     /// A here-document or here-string.
     pub stdin: Option<String>,
-    /// Its stdout goes to a file, a pipe or stderr.
+    /// Its stdout goes to a file or stderr.
     pub diverted: bool,
+    pub piped: bool,
     /// Of its here-document, if it has one.
     pub line: usize,
 }
@@ -42,7 +43,7 @@ pub fn commands(script: &str) -> Vec<Command> {
             let to = lexer.word();
             command.diverted |= !["2>", "<"].contains(arrow) && to != "/dev/stdout";
         } else if lexer.rest.is_empty() || lexer.rest.starts_with(ends_command) {
-            command.diverted |= !lexer.eat("||") && lexer.rest.starts_with('|');
+            command.piped = !lexer.eat("||") && lexer.rest.starts_with('|');
             commands.push(take(&mut command));
             if lexer.eat("\n") {
                 for (index, end, quoted) in documents.drain(..) {

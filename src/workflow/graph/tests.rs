@@ -60,6 +60,7 @@ fn a_script_has_what_it_plainly_prints() {
         ),
         ("echo \"<goto>$(cat \"next\")</goto>\"", "1:goto Unknown"),
         ("# echo '<goto>A</goto>'\necho '<goto>B</goto>' >&2", ""),
+        ("echo '<goto>A</goto>' | tee log", "1:computed Unknown"),
         ("set -e\npython3 next.py", "2:computed Unknown"),
         (
             "echo '<call-workflow return=\"A\">../x</call-workflow>'",

@@ -11,7 +11,7 @@ pub enum Evidence {
     Declared,
     /// A script prints it, or a prompt spells it out.
     Plain,
-    /// A prompt quotes it, or it hangs on which of several values a variable has.
+    /// A prompt quotes it, or a script may or may not print it.
     Possible,
 }
 

@@ -91,6 +91,16 @@ fn faults_of_the_whole_are_found() {
 }
 
 #[test]
+fn a_tag_that_a_script_may_not_print_is_no_error() {
+    for script in [
+        "{ echo '<goto>GONE</goto>'; } > notes",
+        "n=GONE; n=START; echo \"<goto>$n</goto>\"",
+    ] {
+        assert_eq!(findings(&[("START.sh", script)]), "(missing-target:1)");
+    }
+}
+
+#[test]
 fn the_script_of_a_wait_is_no_state() {
     let wait = (
         "START.md",
