@@ -9,6 +9,7 @@ mod journal;
 mod machine;
 mod steps;
 mod sys;
+mod testing;
 mod view;
 mod workflow;
 

@@ -1,6 +1,7 @@
 //! Coding agents behind one trait. Each backend hides its own wire format.
 
 pub mod claude;
+pub mod scripted;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -63,6 +63,8 @@ pub enum Command {
     Diagram(diagram::DiagramArgs),
     /// Print a script that completes commands and flags
     Completions(completions::CompletionsArgs),
+    /// Run a workflow's tests, with no agent and no tokens
+    Test(super::test::TestArgs),
     /// Check Claude Code, its login, git and the config
     Doctor,
     /// Write a commented config to .runner/config.toml

@@ -24,6 +24,7 @@ mod session;
 mod status;
 mod surroundings;
 mod terminal;
+mod test;
 
 use std::process::ExitCode;
 
@@ -74,6 +75,7 @@ fn execute(command: Command) -> Result<Exit> {
             Command::Lint(args) => lint::lint(&here, &args),
             Command::Diagram(args) => diagram::diagram(&here, &args),
             Command::Completions(args) => completions::completions(&args),
+            Command::Test(args) => test::test(&here, args).await,
             Command::Doctor => doctor::doctor(&here).await,
             Command::Init => init::init(&here),
             Command::Reap { .. } => Ok(Exit::OK),

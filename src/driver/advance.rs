@@ -106,6 +106,9 @@ impl Driver<'_> {
             Action::PoseGate(posing) => steps::gate::pose(context, run, agent, &posing)
                 .map_or_else(|error| failed(&error), Some),
             Action::PostGate(gate) => Some(steps::gate::post(context, gate)?),
+            Action::WatchGate(gate) if let Some(test) = context.stand_ins.get() => {
+                test.human(agent, gate)
+            }
             Action::WatchGate(gate) => {
                 self.flights.watch(id, || {
                     let (agent, watch) = (

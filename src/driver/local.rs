@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::mpsc;
@@ -17,7 +17,7 @@ use crate::config::{Config, Flags};
 use crate::gate::{Claims, Desk, Notice};
 use crate::journal::{Journal, Reader, RunFolder};
 use crate::machine::{Ending, Event, Prompt, Run, Standstill, Start, Status};
-use crate::steps::{self, Context, Report};
+use crate::steps::{self, Context, Report, StandIns};
 use crate::sys::fs;
 use crate::sys::process::{self, Keeper};
 
@@ -95,6 +95,7 @@ impl<'a> Driver<'a> {
                 desk,
                 claims,
                 reports: sender,
+                stand_ins: OnceLock::new(),
             }),
             observer,
             reports,
@@ -109,6 +110,11 @@ impl<'a> Driver<'a> {
             driver.record(&agent, event);
         }
         Ok(driver)
+    }
+
+    /// Makes this run a workflow test.
+    pub fn rehearse(&mut self, stand_ins: impl StandIns + 'static) {
+        self.context.stand_ins.get_or_init(|| Box::new(stand_ins));
     }
 
     pub fn resume(&mut self, flags: Flags, vars: BTreeMap<String, String>, only: Option<String>) {
@@ -160,11 +166,20 @@ impl<'a> Driver<'a> {
         let mut tick = tokio::time::interval(TICK);
         tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut has_mail = true;
+        let test_stop = self
+            .context
+            .stand_ins
+            .get()
+            .map(|test| test.stop())
+            .unwrap_or_default();
         loop {
             if std::mem::take(&mut has_mail) && self.read_mail()? {
                 return Ok((Status::Cancelled.into(), None));
             }
             self.advance()?;
+            if test_stop.is_cancelled() {
+                return Ok((Status::Interrupted.into(), None));
+            }
             if let Some(ending) = self.ending() {
                 return Ok((ending, None));
             }
@@ -180,6 +195,7 @@ impl<'a> Driver<'a> {
                     Heard::Stop(signal) => return Ok((Status::Interrupted.into(), Some(signal))),
                     Heard::Bell => has_mail = true,
                 },
+                () = test_stop.cancelled() => {}
                 _ = tick.tick() => has_mail = true,
                 Some(finished) = self.tasks.join_next() => done = Some(finished),
                 Some(report) = self.reports.recv() => self.hear(report).await,

@@ -36,6 +36,14 @@ impl Pool {
         owner: &AgentState,
     ) -> Result<Seat, Failure> {
         let conversation = owner.conversation().key;
+        let seat = |agent| Seat {
+            agent,
+            owner: owner.id.clone(),
+            conversation,
+        };
+        if let Some(test) = context.stand_ins.get() {
+            return Ok(seat(test.agent(owner)));
+        }
         if let Some(index) = self
             .idle
             .iter()
@@ -56,11 +64,7 @@ impl Pool {
                 )));
             }
         };
-        Ok(Seat {
-            agent: Box::new(agent),
-            owner: owner.id.clone(),
-            conversation,
-        })
+        Ok(seat(Box::new(agent)))
     }
 
     pub fn put(&mut self, seat: Seat) {

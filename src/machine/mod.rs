@@ -15,6 +15,7 @@ mod turn;
 
 pub use action::{Action, Posing};
 pub use agent::{AgentState, Conversation, Phase, Visit};
+pub use apply::ATTEMPTS;
 pub use event::{
     Document, Ending, Entry, Event, Exit, Prompt, Record, Revision, Snapshot, Start, Status, Work,
 };

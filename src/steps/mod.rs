@@ -8,12 +8,14 @@ mod host;
 mod route;
 mod script;
 mod snapshot;
+mod stand_ins;
 mod turn;
 mod variables;
 mod wait;
 pub mod worktree;
 
 use std::io;
+use std::sync::OnceLock;
 
 use tokio::sync::{mpsc, oneshot};
 
@@ -21,6 +23,7 @@ pub use enter::enter;
 pub use route::route;
 pub use script::ScriptStep;
 pub use snapshot::snapshot;
+pub use stand_ins::StandIns;
 pub use turn::{TurnStep, setup};
 pub use wait::{Nudge, WaitStep};
 
@@ -39,6 +42,8 @@ pub struct Context {
     pub desk: Desk,
     pub claims: Claims,
     pub reports: mpsc::UnboundedSender<Report>,
+    /// Set in a workflow test.
+    pub stand_ins: OnceLock<Box<dyn StandIns>>,
 }
 
 /// What a step says while it is still at work.

@@ -39,6 +39,16 @@ pub fn create(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     sync_folder(parent(path))
 }
 
+/// Writes a file and the folders above it, or with `None` removes it.
+pub fn put(path: &Path, text: Option<&str>) -> io::Result<()> {
+    let Some(text) = text else {
+        return remove(path);
+    };
+    fs::create_dir_all(parent(path))
+        .and_then(|()| fs::write(path, text))
+        .at(path)
+}
+
 fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     let mut staged = tempfile::Builder::new()
         .prefix(".runner-")

@@ -1,6 +1,7 @@
 //! Claude Code, kept warm in its stream-json mode.
 
 mod doctor;
+mod edits;
 mod failure;
 mod launch;
 mod meter;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 
+pub use self::edits::edits;
 use self::launch::Launcher;
 use self::process::Process;
 use self::transcript::Transcript;

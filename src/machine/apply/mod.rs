@@ -4,6 +4,8 @@ mod gates;
 mod moves;
 mod setbacks;
 
+pub use setbacks::ATTEMPTS;
+
 use chrono::{DateTime, Utc};
 
 use super::agent::{PendingGate, Stage, Tries};

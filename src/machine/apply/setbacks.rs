@@ -9,7 +9,7 @@ use crate::machine::{AgentState, Cause, Ending, Failure, Phase, Run, Status};
 use crate::sys::period::Period;
 
 /// Of a prompt and its reminders together.
-const ATTEMPTS: u32 = 3;
+pub const ATTEMPTS: u32 = 3;
 /// More states in a row than this, each left before its work began, are a circle.
 const MAX_DETOURS: u32 = 100;
 const LONGEST_BACKOFF: Duration = Duration::from_secs(600);

@@ -37,7 +37,11 @@ pub fn build(
     };
 
     let mut command = Command::new("bash");
-    if let Some(clean) = state.clean_script {
+    let stand_in = context.stand_ins.get().and_then(|test| test.script(agent));
+    if let Some(source) = stand_in {
+        command.env("RUNNER_SCRIPT", hand("sh", source.as_bytes())?);
+        command.args(["-c", r#". "$RUNNER_SCRIPT""#]);
+    } else if let Some(clean) = state.clean_script {
         // Bash runs a clean copy, which must still find the files beside the original.
         let clean = ["${BASH_SOURCE[0]}", "${BASH_SOURCE}", "$BASH_SOURCE"]
             .into_iter()

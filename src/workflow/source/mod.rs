@@ -50,15 +50,9 @@ impl Workflow {
 
     /// The file names of its states, sorted.
     pub fn state_names(&self) -> Vec<String> {
-        let mut names: Vec<String> = match &self.files {
-            Files::Disk(folder) => (folder.read_dir().into_iter().flatten().flatten())
-                .filter_map(|entry| entry.file_name().into_string().ok())
-                .collect(),
-            Files::Memory(package) => package.files.keys().cloned().collect(),
-        };
+        let mut names = self.file_names();
         names.retain(|name| is_state_file(name) && !name.starts_with('.') && self.has(name));
         names.retain(|name| !name.contains('/') && !name.eq_ignore_ascii_case("README.md"));
-        names.sort();
         names
     }
 
@@ -142,6 +136,31 @@ impl Workflow {
             .map_err(|e| Problem::error("unreadable", self.label(name), e))
     }
 
+    /// Each of its test files and the text in it, sorted by name.
+    pub fn tests(&self) -> Vec<(String, Result<String, Problem>)> {
+        let (holder, folder) = match self.scope.tests_folder() {
+            Some(path) => (
+                &Self {
+                    scope: Scope::Folder(path.clone()),
+                    files: Files::Disk(path),
+                },
+                "",
+            ),
+            None => (self, "tests/"),
+        };
+        let is_test = |name: &String| {
+            name.strip_prefix(folder).is_some_and(|name| {
+                !name.starts_with('.')
+                    && !name.contains('/')
+                    && matches!(Scope::of_file(name.into()), Some(Scope::Yaml(_)))
+            })
+        };
+        let names = holder.file_names().into_iter().filter(is_test);
+        names
+            .map(|name| (holder.label(&name), holder.text(&name)))
+            .collect()
+    }
+
     /// A folder where its scripts can run and find their siblings: its own, or a copy under `cache`.
     pub fn on_disk(&self, cache: &Path) -> io::Result<PathBuf> {
         match &self.files {
@@ -151,6 +170,18 @@ impl Workflow {
                 package.unpack(&folder).map(|()| folder)
             }
         }
+    }
+
+    /// Sorted.
+    fn file_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = match &self.files {
+            Files::Disk(folder) => (folder.read_dir().into_iter().flatten().flatten())
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .collect(),
+            Files::Memory(package) => package.files.keys().cloned().collect(),
+        };
+        names.sort();
+        names
     }
 
     fn document(&self) -> Option<&Document> {

@@ -38,6 +38,19 @@ impl Scope {
         }
     }
 
+    /// Where its tests are kept, unless they are packed with it.
+    pub fn tests_folder(&self) -> Option<PathBuf> {
+        match self {
+            Self::Folder(path) => Some(path.join("tests")),
+            Self::Yaml(path) => {
+                let shared = path.with_file_name("tests");
+                let own = shared.join(&*self.name());
+                Some(if own.is_dir() { own } else { shared })
+            }
+            Self::Zip(_) | Self::Bundled(_) => None,
+        }
+    }
+
     /// The workflow's short name, such as `feat`.
     pub fn name(&self) -> Cow<'_, str> {
         let name = match self {

@@ -1,0 +1,350 @@
+//! Plays the agent, the human and the stand-in scripts of one test, and notes what does not fit.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio_util::sync::CancellationToken;
+
+use super::format::{Human, Test, Visit, split_key};
+use super::pattern::{Plain, quoted};
+use super::trace::{label, names};
+use super::verdict::{Fault, locate};
+use crate::agent::Agent;
+use crate::agent::scripted::Scripted;
+use crate::gate::{self, Response};
+use crate::journal::RunFolder;
+use crate::machine::{AgentState, Cause, Channel, Event, Failure, Gate, GateKind};
+use crate::steps::StandIns;
+use crate::sys::{fs, text};
+use crate::workflow::{Scope, stem};
+
+#[derive(Clone)]
+pub struct Cast {
+    test: Arc<Test>,
+    home: Scope,
+    folder: RunFolder,
+    notes: Arc<Mutex<Notes>>,
+}
+
+#[derive(Default)]
+struct Notes {
+    /// The steps that each agent has had under each key. Places in it outlast an interruption.
+    steps: HashMap<(String, String), Vec<u64>>,
+    /// By key and visit.
+    played: HashSet<(String, usize, Part)>,
+    /// Only the first: it stops the run, and any other may follow from that.
+    fault: Option<Fault>,
+    stop: CancellationToken,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Part {
+    Entry,
+    /// The first is the prompt's or the script's, and the others are reminders.
+    Turn(usize),
+    Answer,
+}
+
+/// The visit that an agent is at.
+struct Cue<'a> {
+    key: &'a str,
+    number: usize,
+    visit: &'a Visit,
+}
+
+impl Cast {
+    pub fn new(test: &Test, home: &Scope, folder: &RunFolder) -> Self {
+        Self {
+            test: Arc::new(test.clone()),
+            home: home.clone(),
+            folder: folder.clone(),
+            notes: Arc::default(),
+        }
+    }
+
+    /// Lets a run that was stopped go on.
+    pub fn renew(&self) {
+        self.notes().stop = CancellationToken::new();
+    }
+
+    pub fn object(&self, fault: Fault) {
+        let mut notes = self.notes();
+        notes.fault.get_or_insert(fault);
+        notes.stop.cancel();
+    }
+
+    pub fn fault(&self) -> Option<Fault> {
+        self.notes().fault.clone()
+    }
+
+    /// For each key, the first thing that the test has and the run never asked for.
+    pub fn unplayed(&self) -> Vec<Fault> {
+        let notes = self.notes();
+        let unplayed = |key: &str, number, visit: &Visit| {
+            let lacks = |part| !notes.played.contains(&(key.to_owned(), number, part));
+            let why = if lacks(Part::Entry) {
+                "never came"
+            } else if visit.works() && lacks(Part::Turn(0)) {
+                "has work for an agent or a script, and neither ran"
+            } else if !visit.reminders.is_empty() && lacks(Part::Turn(visit.reminders.len())) {
+                "answers a reminder that never came"
+            } else if visit.answers() > 0 && lacks(Part::Answer) {
+                "has an answer, and no gate opened"
+            } else {
+                return None;
+            };
+            Some(Fault::at(key, format!("visit {number} of {key} {why}")))
+        };
+        let keys = self.test.states.keys();
+        keys.filter_map(|key| {
+            (1..)
+                .zip(self.visits(key))
+                .find_map(|(number, visit)| unplayed(key, number, visit))
+        })
+        .collect()
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn visits(&self, key: &str) -> impl Iterator<Item = &Visit> + use<'_> {
+        let visits = self
+            .test
+            .states
+            .get(key)
+            .into_iter()
+            .flat_map(|visits| visits.iter());
+        visits.flat_map(|visit| std::iter::repeat_n(&visit.0, visit.times()))
+    }
+
+    fn state(&self, agent: &AgentState) -> String {
+        label(&self.home, &agent.place.scope, &agent.state)
+    }
+
+    /// The key that fits the agent most closely.
+    fn key(&self, agent: &AgentState) -> Option<&str> {
+        let state = self.state(agent);
+        let fit = |key: &str| match split_key(key) {
+            (name, _) if !names(name, &state) => None,
+            (_, None) => Some(0),
+            (_, Some(whom)) => match whom.split_once('=') {
+                Some((name, value)) => (agent.vars.get(name)? == value).then_some(1),
+                None => (whom == agent.id).then_some(2),
+            },
+        };
+        let keys = self.test.states.keys();
+        let closest = keys.filter_map(|key| Some((fit(key)?, key.as_str()))).max();
+        closest.map(|(_, key)| key)
+    }
+
+    fn cue(&self, agent: &AgentState, part: Part) -> Result<Cue<'_>, Fault> {
+        let Some(key) = self.key(agent) else {
+            let state = self.state(agent);
+            let why = format!(
+                "{} came to {}, which `states` does not list",
+                agent.id,
+                stem(&state)
+            );
+            return Err(Fault::at("states", why));
+        };
+        let step = agent.visit.as_ref().map_or(0, |visit| visit.step);
+        let mut notes = self.notes();
+        let steps = notes
+            .steps
+            .entry((agent.id.clone(), key.to_owned()))
+            .or_default();
+        if steps.last() != Some(&step) {
+            steps.push(step);
+        }
+        let number = steps.len();
+        notes
+            .played
+            .extend([Part::Entry, part].map(|part| (key.to_owned(), number, part)));
+        let visit = self.visits(key).nth(number - 1).ok_or_else(|| {
+            let why = format!(
+                "{} came to {key} for visit {number}, and the test lists {}",
+                agent.id,
+                number - 1
+            );
+            Fault::at(key, why)
+        })?;
+        Ok(Cue { key, number, visit })
+    }
+
+    /// The paths are absolute, and `None` removes one.
+    fn edits(
+        &self,
+        agent: &AgentState,
+        visit: &Visit,
+    ) -> Result<Vec<(PathBuf, Option<String>)>, String> {
+        let written = visit
+            .write
+            .iter()
+            .map(|(path, text)| (path, Some(text.clone())));
+        let removed = visit.remove.iter().map(|path| (path, None));
+        (written.chain(removed))
+            .map(|(path, text)| Ok((locate(&self.folder, agent, path)?, text)))
+            .collect()
+    }
+
+    fn turn(&self, agent: &AgentState) -> Result<Scripted, Fault> {
+        let stay = agent.visit.as_ref();
+        let reason = stay.and_then(|stay| stay.reminder.as_ref());
+        let attempt = stay.map_or(0, |stay| stay.tries.rejections as usize);
+        let cue = self.cue(agent, Part::Turn(attempt))?;
+        let prompt = agent.prompt().cloned().unwrap_or_default();
+        let (turn, sent) = match reason.zip(attempt.checked_sub(1)) {
+            None => (cue.visit, prompt.text),
+            Some((reason, index)) => {
+                let turn = cue.visit.reminders.get(index).ok_or_else(|| {
+                    cue.fault(format!("the agent got a reminder, since {reason}\nCorrect `say`, or answer it in `reminders`"))
+                })?;
+                (&turn.0, prompt.policy.reminder(reason))
+            }
+        };
+        cue.sees(turn, "the prompt", &sent)?;
+        let reply = match (&turn.say, &turn.fail) {
+            (Some(text), _) => Ok(text.clone()),
+            (_, Some(message)) => Err(Failure::fatal(message)),
+            _ => return Err(cue.fault("the agent has no reply; give `say` or `fail`")),
+        };
+        let (cast, place) = (self.clone(), cue.fault(""));
+        Ok(Scripted {
+            edits: self.edits(agent, turn).map_err(|why| cue.fault(why))?,
+            reply,
+            on_refusal: Box::new(move |why| cast.object(place.clone().followed_by(&why))),
+        })
+    }
+
+    fn stand_in(&self, agent: &AgentState) -> Result<Option<String>, Fault> {
+        let cue = self.cue(agent, Part::Turn(0))?;
+        let visit = cue.visit;
+        cue.sees(
+            visit,
+            "the input",
+            agent.arrival.input.as_deref().unwrap_or_default(),
+        )?;
+        for (path, text) in self.edits(agent, visit).map_err(|why| cue.fault(why))? {
+            fs::put(&path, text.as_deref()).map_err(|error| cue.fault(error))?;
+        }
+        let print = |text: &str| format!("printf %s '{}'", text.replace('\'', r"'\''"));
+        let failing = visit
+            .fail
+            .as_deref()
+            .map(|text| print(text) + " >&2; exit 1");
+        Ok(visit
+            .say
+            .as_deref()
+            .map(print)
+            .or(failing)
+            .or_else(|| visit.run.clone()))
+    }
+
+    fn answer(&self, agent: &AgentState, gate: &Gate) -> Result<Event, Fault> {
+        let cue = self.cue(agent, Part::Answer)?;
+        let visit = cue.visit;
+        if matches!(gate.kind, GateKind::State { .. }) {
+            cue.sees(visit, "the gate's text", &gate.text)?;
+        }
+        let response = match (&visit.reply, visit.human) {
+            (Some(words), _) => Response::Text(words.clone()),
+            (_, Some(Human::Approve)) => Response::Approve,
+            (_, Some(Human::Finish)) => Response::Finish,
+            (_, Some(Human::Timeout)) if gate.deadline.is_none() => {
+                return Err(cue.fault("the gate has no timeout, and would wait for ever"));
+            }
+            (_, Some(Human::Timeout)) => {
+                return Ok(Event::GateTimedOut {
+                    gate: gate.id.clone(),
+                });
+            }
+            _ if visit.answers() == 0 => {
+                let ways = "give `reply`, `add`, `replace` or `human`";
+                return Err(cue.fault(format!(
+                    "the gate has no answer; {ways}. It says:\n{}",
+                    quoted(&gate.text)
+                )));
+            }
+            _ => {
+                edit_file(gate, visit).map_err(|why| cue.fault(why))?;
+                Response::Approve
+            }
+        };
+        let answer = gate::respond(gate, &response);
+        Ok(Event::GateAnswered {
+            gate: gate.id.clone(),
+            answer: answer
+                .map_err(|why| cue.fault(format!("the gate refused the answer: {why}")))?,
+            channel: Channel::Command,
+            ticket: None,
+        })
+    }
+}
+
+impl StandIns for Cast {
+    fn agent(&self, agent: &AgentState) -> Box<dyn Agent> {
+        Box::new(self.turn(agent).unwrap_or_else(|fault| {
+            self.object(fault);
+            Scripted {
+                edits: Vec::new(),
+                reply: Err(Failure::new(Cause::Stopped, "the test has failed")),
+                on_refusal: Box::new(drop),
+            }
+        }))
+    }
+
+    fn script(&self, agent: &AgentState) -> Option<String> {
+        self.key(agent)?;
+        self.stand_in(agent).unwrap_or_else(|fault| {
+            self.object(fault);
+            // Never the real script, which the test may have good reason to keep from running.
+            Some("exit 1".into())
+        })
+    }
+
+    fn human(&self, agent: &AgentState, gate: &Gate) -> Option<Event> {
+        if self.stop().is_cancelled() {
+            return None;
+        }
+        self.answer(agent, gate)
+            .map_err(|fault| self.object(fault))
+            .ok()
+    }
+
+    fn stop(&self) -> CancellationToken {
+        self.notes().stop.clone()
+    }
+}
+
+impl Cue<'_> {
+    fn fault(&self, why: impl std::fmt::Display) -> Fault {
+        Fault::at(
+            self.key,
+            format!("visit {} of {}: {why}", self.number, self.key),
+        )
+    }
+
+    fn sees(&self, turn: &Visit, what: &str, text: &str) -> Result<(), Fault> {
+        let mismatch = turn.sees.mismatch(text, Plain::Part);
+        mismatch.map_or(Ok(()), |why| Err(self.fault(format!("{what} {why}"))))
+    }
+}
+
+/// Changes the text in the gate's file as a human would, and leaves the hint below it.
+fn edit_file(gate: &Gate, visit: &Visit) -> Result<(), Box<dyn std::error::Error>> {
+    let mut edited = gate.text.trim_end().to_owned();
+    let page = text::read(&gate.file)?;
+    let hint = page.strip_prefix(&edited).unwrap_or_default();
+    for (old, new) in &visit.replace {
+        if !edited.contains(old) {
+            return Err(format!("there is no {old:?} to replace in:\n{}", quoted(&edited)).into());
+        }
+        edited = edited.replace(old, new);
+    }
+    if let Some(lines) = &visit.add {
+        edited = format!("{edited}\n{}", lines.trim_end());
+    }
+    Ok(fs::replace(&gate.file, edited + hint)?)
+}

@@ -1,0 +1,4 @@
+expect:
+  path: []
+  result: Input unspecified
+  exit: 1

@@ -1,0 +1,5 @@
+input: missing.md
+expect:
+  path: []
+  result: "File not found: missing.md"
+  exit: 1
