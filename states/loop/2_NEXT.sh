@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+set -euo pipefail
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/lib/tasks.sh"
+
+open_tasks >"$RUNNER_TASK_FOLDER/open"
+if [[ ! -s $RUNNER_TASK_FOLDER/open ]]; then
+  echo "<result>DONE</result>"
+  exit
+fi
+
+head -n 1 "$RUNNER_TASK_FOLDER/open" | LC_ALL=C sed -E 's/^[^]]*][[:space:]]+//' | tr -d '\r' | set_variable task
+# A function has a conversation of its own, and counts its visits to 5_FIX from zero.
+echo '<function return="9_TICK">3_WORK</function>'

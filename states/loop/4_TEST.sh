@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+set -euo pipefail
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/lib/tasks.sh"
+
+log=$RUNNER_TASK_FOLDER/test.log
+if bash -c "${test:?}" >"$log" 2>&1; then
+  echo "<result>passed</result>"
+else
+  echo "[exit status $?]" >>"$log"
+  tail -n 60 "$log" | tail -c 8000 | tr -d '\000' | set_variable failure
+  echo "<goto>5_FIX</goto>"
+fi

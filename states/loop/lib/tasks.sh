@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# What the scripts of this workflow share.
+
+# Sets the variable $1 to stdin. Whatever could be read as a tag loses its `<`, so it stays text.
+set_variable() {
+  local tags='goto|reset|call|function|fork|join|result|ask|print|set'
+  printf '<set name="%s">%s</set>\n' "$1" "$(LC_ALL=C sed -E "s#<(/?($tags))#\&lt;\1#g")"
+}
+
+list_path() {
+  cat -- "$RUNNER_TASK_FOLDER/list"
+}
+
+# For each task outside a code fence: the byte offset of its box's inside, a tab, and its line.
+tasks() {
+  LC_ALL=C awk '
+    /^[ \t]*(```|~~~)/ { fenced = !fenced }
+    !fenced && /^(\357\273\277)?[ \t]*([-*+]|[0-9]+[.)])[ \t]+\[[ xX]\][ \t]+[^ \t\r]/ {
+      print offset + index($0, "[") "\t" $0
+    }
+    { offset += length($0) + 1 }
+  ' <"$(list_path)"
+}
+
+open_tasks() {
+  tasks | LC_ALL=C awk 'substr($0, index($0, "["), 3) == "[ ]"'
+}

@@ -1,0 +1,6 @@
+input: TASKS.md
+files:
+  TASKS.md: "- [ ] Add a greeting.\n"
+expect:
+  result: { has: Give the command that runs the tests }
+  exit: 1

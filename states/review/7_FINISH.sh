@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+set -euo pipefail
+
+rm -f -- "$RUNNER_GATE_FILE"
+echo "<result>DONE</result>"
