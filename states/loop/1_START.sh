@@ -14,6 +14,6 @@ refuse() {
 cp -- "$RUNNER_INPUT_FILE" "$RUNNER_TASK_FOLDER/list"
 [[ -n $(tasks) ]] || refuse "Write each task as a line that starts with '- [ ] '"
 
-list_path | set_variable list
-echo "<set name=\"tries\">${tries:-3}</set>"
+echo "<set name='list'>$(list_path | as_text)</set>"
+echo "<set name='tries'>${tries:-3}</set>"
 echo "<goto>2_NEXT</goto>"

@@ -8,6 +8,7 @@ if bash -c "${test:?}" >"$log" 2>&1; then
   echo "<result>passed</result>"
 else
   echo "[exit status $?]" >>"$log"
-  tail -n 60 "$log" | tail -c 8000 | tr -d '\000' | set_variable failure
+  failure=$(tail -n 60 "$log" | tail -c 8000 | tr -d '\000' | as_text)
+  echo "<set name='failure'>$failure</set>"
   echo "<goto>5_FIX</goto>"
 fi

@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # What the scripts of this workflow share.
 
-# Sets the variable $1 to stdin. Whatever could be read as a tag loses its `<`, so it stays text.
-set_variable() {
+# Copies stdin. Whatever could be read as a tag loses its `<`, so it stays text.
+as_text() {
   local tags='goto|reset|call|function|fork|join|result|ask|print|set'
-  printf '<set name="%s">%s</set>\n' "$1" "$(LC_ALL=C sed -E "s#<(/?($tags))#\&lt;\1#g")"
+  LC_ALL=C sed -E "s#<(/?($tags))#\&lt;\1#g"
 }
 
 list_path() {
