@@ -86,6 +86,7 @@ fn a_new_workflow_is_clean_and_never_overwrites() {
     let project = Project::new();
     project.run("new mine").exits(0).says("states/mine");
     project.run("lint mine").exits(0).says("No problems");
+    project.run("test mine --crash --require-coverage").exits(0);
 
     project.write("states/mine/1_START.md", "Mine.");
     project
