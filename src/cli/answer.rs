@@ -1,6 +1,7 @@
 //! `runner answer`
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -10,9 +11,11 @@ use super::surroundings::Surroundings;
 use super::terminal::{self, Bystander};
 use crate::config::Flags;
 use crate::driver::{self, Verdict};
+use crate::gate::attachments::{self, Upload};
 use crate::gate::{self, Response};
 use crate::journal::RunFolder;
 use crate::machine::{Channel, Gate};
+use crate::sys::fs::{self, At};
 use crate::sys::text;
 
 #[derive(Args)]
@@ -35,6 +38,9 @@ pub struct AnswerArgs {
     /// Read the reply from a file; - is stdin
     #[arg(long, group = "how")]
     file: Option<PathBuf>,
+    /// Send a file with the answer; NAME is its slot, or another name for it
+    #[arg(long, value_name = "[NAME=]PATH")]
+    attach: Vec<String>,
 }
 
 pub async fn answer(here: &Surroundings, mut args: AnswerArgs) -> Result<Exit> {
@@ -45,7 +51,12 @@ pub async fn answer(here: &Surroundings, mut args: AnswerArgs) -> Result<Exit> {
         ));
     }
     let (folder, gate) = find_gate(here, args.words.first(), args.gate.as_ref())?;
-    let answer = gate::respond(&gate, &response).map_err(Error::failed)?;
+    let uploads: Vec<_> = args
+        .attach
+        .iter()
+        .map(|given| upload(given))
+        .collect::<Result<_>>()?;
+    let answer = gate::respond_with(&gate, &response, &uploads).map_err(Error::failed)?;
     let config = here.config(Flags::new())?;
     let was_alive = folder.is_alive();
     let (id, run) = (&gate.id, &folder.id);
@@ -55,6 +66,7 @@ pub async fn answer(here: &Surroundings, mut args: AnswerArgs) -> Result<Exit> {
         &mut Bystander,
         id,
         answer,
+        &uploads,
         Channel::Command,
     )
     .await?
@@ -84,6 +96,9 @@ fn response(here: &Surroundings, args: &mut AnswerArgs) -> Result<Response> {
         (Some(file), _) => Ok(Response::Text(read_text(file)?)),
         _ if args.approve => Ok(Response::Approve),
         _ if args.finish => Ok(Response::Finish),
+        // Files are an answer by themselves, and take any draft along.
+        (_, []) if !args.attach.is_empty() => Ok(Response::Approve),
+        (_, [word]) if !args.attach.is_empty() && names_a_run(here, word) => Ok(Response::Approve),
         (_, [word]) if names_a_run(here, word) => {
             Err(Error::usage(format!("`{word}` is a run; {needed}")))
         }
@@ -93,6 +108,24 @@ fn response(here: &Surroundings, args: &mut AnswerArgs) -> Result<Response> {
             .map(Response::Text)
             .ok_or_else(|| Error::usage(needed)),
     }
+}
+
+fn upload(given: &str) -> Result<Upload> {
+    let (name, path) = match given.split_once('=') {
+        Some((name, path)) if !Path::new(given).exists() => (name.into(), Path::new(path)),
+        _ => (
+            Path::new(given)
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy(),
+            Path::new(given),
+        ),
+    };
+    let bytes = File::open(path).and_then(|file| fs::read_within(file, attachments::LIMIT));
+    Ok(Upload {
+        name: name.into_owned(),
+        bytes: bytes.at(path)?,
+    })
 }
 
 /// A forgotten reply must not send the run's id in its place. A short word may be a true reply.

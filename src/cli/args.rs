@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::error::{Error, Result};
-use super::{answer, cancel, list, log, resume, run, status};
+use super::{answer, cancel, convert, list, log, raymond, resume, run, status};
 use super::{clean, completions, diagram, lint, new};
-use crate::config::{Config, Flags};
+use crate::config::{Config, Flags, NOT_SKIP};
 use crate::sys::process::REAP_COMMAND;
 use crate::sys::{fs, text};
 use crate::workflow::template;
@@ -29,6 +29,8 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     run: run::RunArgs,
+    #[command(flatten)]
+    raymond: raymond::RaymondArgs,
 }
 
 #[derive(Subcommand)]
@@ -65,6 +67,8 @@ pub enum Command {
     Completions(completions::CompletionsArgs),
     /// Run a workflow's tests, with no agent and no tokens
     Test(super::test::TestArgs),
+    /// Print a folder or zip workflow as one YAML file
+    Convert(convert::ConvertArgs),
     /// Check Claude Code, its login, git and the config
     Doctor,
     /// Write a commented config to .runner/config.toml
@@ -79,7 +83,7 @@ pub fn command() -> clap::Command {
 
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> clap::error::Result<Command> {
     let cli = Cli::try_parse_from(protect_text(arguments.collect()))?;
-    match cli.command.unwrap_or(Command::Run(cli.run)) {
+    match cli.command.unwrap_or_else(|| cli.raymond.command(cli.run)) {
         Command::Run(run) if run.workflow.is_none() => {
             let kind = clap::error::ErrorKind::MissingRequiredArgument;
             Err(Cli::command().error(kind, "name a workflow to run, such as `feat`"))
@@ -160,7 +164,7 @@ fn variable(assignment: &str) -> std::result::Result<(String, String), String> {
 #[command(next_help_heading = "Settings")]
 pub struct SettingArgs {
     /// The model for states that name none [default: the agent's own]
-    #[arg(long)]
+    #[arg(long, short_alias = 'm')]
     model: Option<String>,
     /// The effort for states that name none [default: the agent's own]
     #[arg(long)]
@@ -178,7 +182,7 @@ pub struct SettingArgs {
     #[arg(long, value_name = "N", value_parser = setting("max_agents"))]
     max_agents: Option<String>,
     /// At a gate: wait, pause (exit 2) or reject (fail) [default: wait]
-    #[arg(long, value_name = "WHAT", value_parser = setting("on_ask"))]
+    #[arg(long, alias = "on-await", value_name = "WHAT", value_parser = setting("on_ask"))]
     on_ask: Option<String>,
     /// edits, ask, read-only or skip [default: edits]
     #[arg(long, value_name = "MODE", value_parser = setting("permissions"))]
@@ -197,7 +201,15 @@ pub struct SettingArgs {
     verbose: bool,
     /// Print events on stdout, one a line, in place of the result
     #[arg(long)]
-    json: bool,
+    pub json: bool,
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, default_missing_value = "true", conflicts_with = "permissions")]
+    dangerously_skip_permissions: Option<bool>,
+    /// Raymond's label for the window's title, which changes nothing here
+    #[arg(long = "name", hide = true)]
+    _name: Option<String>,
+    /// Raymond's way to keep no transcripts, which changes nothing here
+    #[arg(long = "no-debug", hide = true)]
+    _no_debug: bool,
 }
 
 fn setting(key: &'static str) -> impl Fn(&str) -> std::result::Result<String, String> + Clone {
@@ -207,6 +219,10 @@ fn setting(key: &'static str) -> impl Fn(&str) -> std::result::Result<String, St
 impl SettingArgs {
     /// The flags that a run keeps.
     pub fn lasting(&self) -> Flags {
+        let skip = self
+            .dangerously_skip_permissions
+            .map(|skip| if skip { "skip" } else { NOT_SKIP });
+        let permissions = self.permissions.clone().or(skip.map(str::to_owned));
         let given = [
             ("model", &self.model),
             ("effort", &self.effort),
@@ -215,7 +231,7 @@ impl SettingArgs {
             ("timeout", &self.timeout),
             ("max_agents", &self.max_agents),
             ("on_ask", &self.on_ask),
-            ("permissions", &self.permissions),
+            ("permissions", &permissions),
             ("no_wait", &self.no_wait),
             ("snapshots", &self.snapshots),
         ];

@@ -14,12 +14,16 @@ pub struct ListArgs {
     /// Print a JSON array, each item as `status --json` gives it
     #[arg(long)]
     pub json: bool,
+    /// Only the runs that are alive or can be resumed
+    #[arg(long)]
+    pub unfinished: bool,
 }
 
 pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
     let mut runs = Vec::new();
     for folder in here.project.all_runs()? {
         match RunView::of(&folder) {
+            Ok(run) if args.unfinished && !run.resumable && !folder.is_alive() => {}
             Ok(run) => runs.push(run),
             Err(error) => terminal::say(&terminal::warning(&error.to_string())),
         }

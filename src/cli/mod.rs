@@ -6,6 +6,7 @@ mod attach;
 mod cancel;
 mod clean;
 mod completions;
+mod convert;
 mod diagram;
 mod doctor;
 mod error;
@@ -14,6 +15,7 @@ mod lint;
 mod list;
 mod log;
 mod new;
+mod raymond;
 #[cfg(test)]
 mod reference;
 mod resume;
@@ -76,6 +78,7 @@ fn execute(command: Command) -> Result<Exit> {
             Command::Diagram(args) => diagram::diagram(&here, &args),
             Command::Completions(args) => completions::completions(&args),
             Command::Test(args) => test::test(&here, args).await,
+            Command::Convert(args) => convert::convert(&here, &args),
             Command::Doctor => doctor::doctor(&here).await,
             Command::Init => init::init(&here),
             Command::Reap { .. } => Ok(Exit::OK),

@@ -76,13 +76,14 @@ pub async fn take_up(
     let run = journal.run();
     let mut flags = run.start.flags.clone();
     flags.extend(settings.lasting());
-    let config = here.config(
+    let mut config = here.config(
         flags
             .clone()
             .into_iter()
             .chain(settings.passing())
             .collect(),
     )?;
+    config.fall_back_on(&run.start.defaults);
     let mut display = Display::new(here, folder, &config);
 
     match run.ending.clone().filter(|_| run.is_over()) {
@@ -103,6 +104,10 @@ pub async fn take_up(
             return session::conclude(display, folder, &config, Ok(outcome));
         }
         None => check_states(run)?,
+    }
+    // The first workflow may be gone once the run has become another.
+    if let Ok(workflow) = Workflow::open(&run.start.scope) {
+        config.environment = super::run::environment_of(&workflow.manifest()?);
     }
     if let Some(reply) = reply {
         let no_gate = || {

@@ -1,5 +1,8 @@
 //! `runner <workflow>`
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use clap::Args;
 
 use super::args::{InputArgs, SettingArgs};
@@ -10,8 +13,8 @@ use super::{resume, session};
 use crate::agent::claude::Sessions;
 use crate::driver::Driver;
 use crate::journal::RunFolder;
-use crate::machine::{Anchor, Start};
-use crate::workflow::{self, Scope, Severity, Workflow};
+use crate::machine::{Anchor, OnAsk, Start};
+use crate::workflow::{self, Manifest, Scope, Severity, Workflow};
 
 #[derive(Args)]
 pub struct RunArgs {
@@ -20,7 +23,7 @@ pub struct RunArgs {
     #[command(flatten)]
     pub input: InputArgs,
     /// Name the run yourself
-    #[arg(long, value_name = "ID", value_parser = |id: &str| RunFolder::check_id(id).map(|()| id.to_owned()))]
+    #[arg(long, alias = "workflow-id", value_name = "ID", value_parser = |id: &str| RunFolder::check_id(id).map(|()| id.to_owned()))]
     pub run_id: Option<String>,
     /// Start from a branch of your latest Claude Code conversation in this folder
     #[arg(long)]
@@ -34,7 +37,12 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
     let found = here.locate(&given)?;
     let workflow = Workflow::open(&found.scope)?;
     let state = found.first_state(&workflow)?;
-    let problems = workflow::preflight(&workflow, &state);
+    let manifest = workflow.manifest()?;
+    let problems = [
+        manifest.warnings.clone(),
+        workflow::preflight(&workflow, &state),
+    ]
+    .concat();
     if problems
         .iter()
         .any(|problem| problem.severity == Severity::Error)
@@ -46,13 +54,23 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
         .for_each(|problem| terminal::say(&terminal::problem(problem)));
 
     let flags = args.settings.lasting();
-    let config = here.config(
+    let mut config = here.config(
         flags
             .clone()
             .into_iter()
             .chain(args.settings.passing())
             .collect(),
     )?;
+    let input = args.input.text()?;
+    manifest.admit(input.as_deref()).map_err(Error::usage)?;
+    if manifest.requires_human_input && config.options.on_ask == OnAsk::Reject {
+        let title = manifest.title();
+        return Err(Error::failed(format!(
+            "{title} requires human input; run it with `--on-ask wait` or `pause`"
+        )));
+    }
+    config.fall_back_on(&manifest.defaults());
+    config.environment = environment_of(&manifest);
     let nonce = new_nonce();
     let start = Start {
         run_id: args
@@ -63,11 +81,12 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
         workflow: given,
         scope: found.scope,
         state,
-        dir: here.dir.clone(),
-        input: args.input.text()?,
+        dir: working_directory(here, &manifest)?,
+        input,
         vars: args.input.vars(),
         flags,
         options: config.options.clone(),
+        defaults: manifest.defaults(),
         continues: args
             .continue_session
             .then(|| latest_conversation(here))
@@ -82,6 +101,30 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
         .drive()
         .await;
     session::conclude(display, &folder, &config, outcome)
+}
+
+fn working_directory(here: &Surroundings, manifest: &Manifest) -> Result<PathBuf> {
+    let Some(named) = &manifest.working_directory else {
+        return Ok(here.dir.clone());
+    };
+    let dir = here.dir.join(named);
+    (dir.canonicalize().ok().filter(|dir| dir.is_dir())).ok_or_else(|| {
+        Error::failed(format!(
+            "the workflow's `working_directory`, {}, is not a folder",
+            dir.display()
+        ))
+    })
+}
+
+/// Expanded anew by each process that drives the run, so that no secret is ever stored.
+pub fn environment_of(manifest: &Manifest) -> BTreeMap<String, String> {
+    manifest.environment(|name| {
+        environment(name).unwrap_or_else(|| {
+            let news = format!("the workflow's `environment` uses ${{{name}}}, which is not set");
+            terminal::say(&terminal::warning(&news));
+            String::new()
+        })
+    })
 }
 
 fn latest_conversation(here: &Surroundings) -> Result<Anchor> {

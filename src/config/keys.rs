@@ -108,12 +108,7 @@ fn optional(value: &str) -> Result<Option<String>, String> {
 }
 
 fn dollars(value: &str) -> Result<Option<f64>, String> {
-    match value.trim_start_matches('$').parse::<f64>() {
-        Ok(usd) if usd.is_finite() && usd >= 0.0 => Ok(Some(usd)),
-        _ => Err(format!(
-            "`{value}` is not an amount; write US dollars, such as 2.50"
-        )),
-    }
+    text::dollars(value).map(Some)
 }
 
 fn count(value: &str) -> Result<u32, String> {

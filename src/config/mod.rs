@@ -16,10 +16,13 @@ use crate::gate::Settle;
 use crate::journal::Project;
 use crate::machine::Options;
 use crate::sys::period::Period;
-use crate::workflow::Permissions;
+use crate::workflow::{Defaults, Permissions};
 
 /// Values by key, as text.
 pub type Flags = BTreeMap<String, String>;
+
+/// As the flag `permissions`: whatever is set elsewhere, unless that is `skip`.
+pub const NOT_SKIP: &str = "not-skip";
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -33,6 +36,8 @@ pub struct Config {
     pub json: bool,
     /// The permission scopes that the user has allowed for good in this project.
     pub allowed: BTreeSet<String>,
+    /// What the workflow adds for its scripts and agents. It may hold secrets.
+    pub environment: BTreeMap<String, String>,
     pub user_file: Option<PathBuf>,
     pub warnings: Vec<String>,
 }
@@ -52,6 +57,7 @@ impl Default for Config {
             verbose: false,
             json: false,
             allowed: BTreeSet::new(),
+            environment: BTreeMap::new(),
             user_file: None,
             warnings: Vec::new(),
         }
@@ -93,7 +99,9 @@ impl Config {
             if let Some(value) = env(&name) {
                 config.set(key, &value, &name, Origin::Surroundings)?;
             }
-            if let Some(value) = flags.get(key.name) {
+            if key.name == "permissions" && flags.get(key.name).is_some_and(|v| v == NOT_SKIP) {
+                config.options.permissions = config.options.permissions.min(Permissions::Edits);
+            } else if let Some(value) = flags.get(key.name) {
                 config.set(
                     key,
                     value,
@@ -103,6 +111,13 @@ impl Config {
             }
         }
         Ok(config)
+    }
+
+    /// Takes a workflow's word for what the user has not set.
+    pub fn fall_back_on(&mut self, defaults: &Defaults) {
+        let options = &mut self.options;
+        options.budget = options.budget.or(defaults.budget);
+        options.backend = options.backend.take().or_else(|| defaults.backend.clone());
     }
 
     /// Whether `value` suits the key, for a command line to ask before anything else happens.

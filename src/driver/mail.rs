@@ -7,6 +7,7 @@ use super::Observer;
 use super::local::Driver;
 use crate::config::Config;
 use crate::gate::Notice;
+use crate::gate::attachments::Upload;
 use crate::gate::inbox::{self, Letter, Ticket};
 use crate::journal::{Journal, Reader, RunFolder};
 use crate::machine::{AgentState, Answer, Channel, Event, Phase, Status};
@@ -30,19 +31,16 @@ pub async fn answer(
     observer: &mut dyn Observer,
     gate: &str,
     answer: Answer,
+    uploads: &[Upload],
     channel: Channel,
 ) -> io::Result<Verdict> {
-    let ours = send(
-        folder,
-        config,
-        observer,
-        &Letter::Answer {
-            gate: gate.to_owned(),
-            answer,
-            channel,
-        },
-    )
-    .await?;
+    let letter = Letter::Answer {
+        gate: gate.to_owned(),
+        answer,
+        channel,
+    };
+    let ours = inbox::post_with(folder, &letter, uploads)?;
+    see_read(folder, config, observer, &ours).await?;
     let mut verdict = Verdict::Closed;
     Reader::open(folder)?.replay(|_, record| match &record.event {
         Event::GateAnswered {
@@ -80,6 +78,17 @@ pub async fn send(
     letter: &Letter,
 ) -> io::Result<Ticket> {
     let ticket = inbox::post(folder, letter)?;
+    see_read(folder, config, observer, &ticket).await?;
+    Ok(ticket)
+}
+
+/// Returns once the letter has been read, by the run's driver or by us in its place.
+async fn see_read(
+    folder: &RunFolder,
+    config: &Config,
+    observer: &mut dyn Observer,
+    ticket: &Ticket,
+) -> io::Result<()> {
     let mut lock = None;
     until(folder, || {
         if ticket.is_pending() {
@@ -97,7 +106,7 @@ pub async fn send(
         driver.commit()?;
         driver.hear_all().await;
     }
-    Ok(ticket)
+    Ok(())
 }
 
 async fn until(folder: &RunFolder, mut done: impl FnMut() -> io::Result<bool>) -> io::Result<()> {
@@ -128,6 +137,7 @@ impl Driver<'_> {
                     answer,
                     channel,
                 }) => {
+                    self.take_uploads(&ticket, &gate)?;
                     let agent = self
                         .run()
                         .open_gates()
@@ -185,6 +195,22 @@ impl Driver<'_> {
             ticket.discard()?;
         }
         Ok(false)
+    }
+
+    /// Puts an answer's files in place before it is journalled, or aside if it comes too late.
+    fn take_uploads(&self, ticket: &Ticket, gate: &str) -> io::Result<()> {
+        let open = self.run().open_gates().find(|open| open.id == gate);
+        if let Some(files) = open.and_then(|gate| gate.files()) {
+            return ticket.deliver(&files.folder).map(drop);
+        }
+        let kept = self.context.folder.kept().join(&ticket.name);
+        if ticket.deliver(&kept)? {
+            self.tell(format!(
+                "files came after their gate had closed, and are kept in {}",
+                kept.display()
+            ));
+        }
+        Ok(())
     }
 
     /// The first word on a gate settles it. A later answer is kept, since someone typed it.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::attachments::{self, Upload};
 use super::command::{self, Command, undecorated};
 use super::hint::slashed;
 use super::page::{Hint, Page, tidy};
@@ -44,10 +45,24 @@ pub enum Refusal {
     TooLarge,
     #[error("{0}")]
     Unreadable(String),
+    #[error("{0}")]
+    Files(String),
 }
 
 /// Turns what another channel says into an answer. Only `Approve` reads the file.
 pub fn respond(gate: &Gate, response: &Response) -> Result<Answer, Refusal> {
+    respond_with(gate, response, &[])
+}
+
+/// As [`respond`], for an answer that brings files. A bare `Finish` declines to send any.
+pub fn respond_with(
+    gate: &Gate,
+    response: &Response,
+    uploads: &[Upload],
+) -> Result<Answer, Refusal> {
+    if *response != Response::Finish || !uploads.is_empty() {
+        attachments::check(gate, uploads).map_err(Refusal::Files)?;
+    }
     let permission = gate
         .request()
         .is_some_and(|request| matches!(request.need, Need::Permission { .. }));
@@ -58,14 +73,14 @@ pub fn respond(gate: &Gate, response: &Response) -> Result<Answer, Refusal> {
             let saved = saved.map_err(|error| Refusal::Unreadable(error.to_string()))?;
             let page = saved.map(|saved| Page::parse(&saved, gate));
             let page = page.filter(|page| page.hint != Hint::Foreign);
-            interpret(gate, page.as_ref().map_or(&gate.text, |page| &page.body))
+            read(gate, page.as_ref().map_or(&gate.text, |page| &page.body))
         }
         Response::Finish => said(gate, ""),
         Response::Text(words) if words.len() > text::LIMIT => Err(Refusal::TooLarge),
         Response::Text(words) => {
             let words = words.replace("\r\n", "\n");
             match Page::parse(&words, gate) {
-                copy if copy.has_own_hint() => interpret(gate, &copy.body),
+                copy if copy.has_own_hint() => read(gate, &copy.body),
                 _ => said(gate, &words),
             }
         }
@@ -75,7 +90,7 @@ pub fn respond(gate: &Gate, response: &Response) -> Result<Answer, Refusal> {
 /// Reads words that come without the gate's text around them.
 fn said(gate: &Gate, words: &str) -> Result<Answer, Refusal> {
     if matches!(gate.kind, GateKind::State { .. }) {
-        return interpret(gate, words.trim_end());
+        return read(gate, words.trim_end());
     }
     let reply = words.trim().to_owned();
     let meaning = meaning(gate, "", &reply, &reply)?;
@@ -86,8 +101,13 @@ fn said(gate: &Gate, words: &str) -> Result<Answer, Refusal> {
     })
 }
 
-/// Reads the body of the gate's file.
+/// Reads the body of the gate's file, as an answer that brings no files.
 pub fn interpret(gate: &Gate, body: &str) -> Result<Answer, Refusal> {
+    attachments::check(gate, &[]).map_err(Refusal::Files)?;
+    read(gate, body)
+}
+
+fn read(gate: &Gate, body: &str) -> Result<Answer, Refusal> {
     let (reply, edited) = if matches!(gate.kind, GateKind::State { .. }) {
         (body.to_owned(), body)
     } else {

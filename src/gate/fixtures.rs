@@ -37,6 +37,7 @@ pub fn ask(message: &str, question: &str) -> Gate {
     gate(
         text,
         GateKind::Ask {
+            files: None,
             question: question.into(),
             next: "NEXT".into(),
         },

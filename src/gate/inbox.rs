@@ -1,11 +1,12 @@
 //! How other processes speak to a run: they leave a letter, and the run's driver journals it.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
 
+use super::attachments::{self, Upload};
 use crate::journal::RunFolder;
 use crate::machine::{Anchor, Answer, Channel};
 use crate::sys::fs::{self, At};
@@ -58,8 +59,27 @@ impl Ticket {
         letter.map_err(io::Error::from).at(&self.path)
     }
 
+    /// Where the files that came with the letter wait, until it is known to have won.
+    fn parcel(&self) -> PathBuf {
+        self.path.with_extension("files")
+    }
+
+    /// Copies the files that came with the letter into `folder`, and says whether there were any.
+    pub fn deliver(&self, folder: &Path) -> io::Result<bool> {
+        let Some(files) = fs::optional(self.parcel().read_dir().at(&self.parcel()))? else {
+            return Ok(false);
+        };
+        fs::private_folder(folder)?;
+        for file in files {
+            let file = file?;
+            attachments::copy(&file.path(), &folder.join(file.file_name()))?;
+        }
+        Ok(true)
+    }
+
     pub fn discard(&self) -> io::Result<()> {
-        fs::remove(&self.path)
+        fs::remove(&self.path)?;
+        fs::optional(std::fs::remove_dir_all(self.parcel()).at(&self.parcel())).map(drop)
     }
 
     /// Takes a letter that cannot be read out of the queue, without destroying it.
@@ -69,6 +89,11 @@ impl Ticket {
 }
 
 pub fn post(folder: &RunFolder, letter: &Letter) -> io::Result<Ticket> {
+    post_with(folder, letter, &[])
+}
+
+/// The uploads must have passed [`attachments::check`].
+pub fn post_with(folder: &RunFolder, letter: &Letter, uploads: &[Upload]) -> io::Result<Ticket> {
     fs::private_folder(&folder.inbox())?;
     fs::sync_folder(&folder.path)?;
     let name = format!(
@@ -77,6 +102,10 @@ pub fn post(folder: &RunFolder, letter: &Letter) -> io::Result<Ticket> {
         std::process::id()
     );
     let ticket = Ticket::new(folder, name);
+    for upload in uploads {
+        fs::private_folder(&ticket.parcel())?;
+        fs::create(&ticket.parcel().join(&upload.name), &upload.bytes)?;
+    }
     fs::create(&ticket.path, serde_json::to_vec(letter)?)?;
     folder.ring();
     Ok(ticket)

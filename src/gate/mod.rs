@@ -7,6 +7,7 @@
 
 mod added;
 mod answer;
+pub mod attachments;
 mod claims;
 mod command;
 mod compose;
@@ -24,7 +25,7 @@ mod watch;
 #[cfg(test)]
 mod fixtures;
 
-pub use answer::{Response, respond};
+pub use answer::{Response, respond, respond_with};
 pub use claims::{Claims, request_file};
 pub use compose::{ask_text, request_text, state_text};
 pub use desk::{Desk, Notice};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Anchor, Answer, Channel, Cost, Failure, Gate, Move, Options, Request};
 use crate::sys::period::Period;
 use crate::workflow::tags::Tag;
-use crate::workflow::{GateSettings, Policy, Scope, TurnSettings, WaitSettings};
+use crate::workflow::{Defaults, GateSettings, Policy, Scope, TurnSettings, WaitSettings};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -169,6 +169,9 @@ pub struct Start {
     /// The settings given on the command line, which the run keeps.
     pub flags: BTreeMap<String, String>,
     pub options: Options,
+    /// From the manifest as it was at the start.
+    #[serde(default)]
+    pub defaults: Defaults,
     /// An outside conversation that the main agent starts from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub continues: Option<Anchor>,

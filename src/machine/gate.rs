@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::workflow::Attachments;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gate {
     /// Unique across runs, since an editor may hold a buffer from any of them.
@@ -32,12 +34,32 @@ pub enum GateKind {
         commands: BTreeMap<String, String>,
     },
     /// An `<ask>` tag.
-    Ask { question: String, next: String },
+    Ask {
+        question: String,
+        next: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        files: Option<Box<AskFiles>>,
+    },
     /// The agent wants something in the middle of its turn.
     Request { request: Request },
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AskFiles {
+    /// Holds the copies that are shown, and the winning answer's uploads.
+    pub folder: PathBuf,
+    #[serde(flatten)]
+    pub attachments: Attachments,
+}
+
 impl Gate {
+    pub fn files(&self) -> Option<&AskFiles> {
+        match &self.kind {
+            GateKind::Ask { files, .. } => files.as_deref(),
+            GateKind::State { .. } | GateKind::Request { .. } => None,
+        }
+    }
+
     /// The part of the text that needs an answer.
     pub fn prompt(&self) -> &str {
         match &self.kind {

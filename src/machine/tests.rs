@@ -21,6 +21,7 @@ pub fn start() -> Start {
         vars: BTreeMap::new(),
         flags: BTreeMap::new(),
         options: Options::default(),
+        defaults: Default::default(),
         continues: None,
     }
 }
@@ -195,6 +196,7 @@ impl World {
             }
             .into(),
             4 => Transition::Ask(Ask {
+                files: None,
                 question: "?".into(),
                 next: next("e"),
                 timeout: None,
@@ -221,6 +223,7 @@ impl World {
                 commands: BTreeMap::new(),
             },
             Posing::Ask(ask) => GateKind::Ask {
+                files: None,
                 question: ask.question.clone(),
                 next: ask.next.clone(),
             },

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::sys::period::Period;
-use crate::workflow::Scope;
+use crate::workflow::{Attachments, Scope};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Move {
@@ -84,4 +84,6 @@ pub struct Ask {
     pub next: String,
     pub timeout: Option<Period>,
     pub timeout_next: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub files: Option<Box<Attachments>>,
 }

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use tokio::sync::oneshot;
 
 use super::{Context, Report};
-use crate::gate::{self, Notice};
+use crate::gate::{self, Notice, attachments};
 use crate::machine::{
     AgentState, Answer, Channel, Event, Gate, GateKind, Meaning, Need, Posing, Revision, Run, Span,
 };
@@ -55,8 +55,18 @@ pub fn pose(
             )
         }
         Posing::Ask(ask) => {
-            let text = gate::ask_text(&tags::prose(&agent.output), &ask.question);
+            let task = context.folder.task_folder(&agent.place.task);
+            let files = (ask.files.as_ref())
+                .map(|files| attachments::lay_out(&task, &id, files))
+                .transpose()?;
+            let command = format!("runner answer --gate {id} TEXT");
+            let note = files
+                .as_ref()
+                .map(|files| attachments::describe(files, &command));
+            let question = ask.question.clone() + &note.unwrap_or_default();
+            let text = gate::ask_text(&tags::prose(&agent.output), &question);
             let kind = GateKind::Ask {
+                files: files.map(Box::new),
                 question: ask.question.clone(),
                 next: ask.next.clone(),
             };

@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use super::capture::excerpts;
 use super::variables::Variables;
 use super::{Context, worktree};
+use crate::gate::attachments;
 use crate::machine::{AgentState, Ask, Destination, Event, Exit, Fork, Move, Run, Transition};
 use crate::workflow::tags::{self, Tag, TagName};
-use crate::workflow::{Choice, Policy, Workflow, locate_from, stem, template};
+use crate::workflow::{Attachments, Choice, Policy, Workflow, locate_from, stem, template};
 
 pub fn route(context: &Context, run: &Run, agent: &AgentState, exit: Option<&Exit>) -> Event {
     let anything = Policy::default();
@@ -95,6 +96,7 @@ impl Router<'_> {
                     .is_some_and(|ok| ok.eq_ignore_ascii_case("false")),
             },
             TagName::Ask => Transition::Ask(Ask {
+                files: self.attachments(tag)?.map(Box::new),
                 question: tag.body.trim().to_owned(),
                 next: self.state(required(tag, "next")?)?,
                 timeout: tag.attribute("timeout").map(str::parse).transpose()?,
@@ -107,6 +109,15 @@ impl Router<'_> {
                 to: self.destination(tag)?,
             },
         })
+    }
+
+    /// A file that cannot be shown is found here, while the agent can still be told.
+    fn attachments(&self, tag: &Tag) -> Result<Option<Attachments>, String> {
+        let attachments = Attachments::of(tag)?;
+        for shown in attachments.iter().flat_map(|files| &files.shown) {
+            attachments::source(&self.variables.task_folder(), shown)?;
+        }
+        Ok(attachments)
     }
 
     fn fork(&self, tag: &Tag) -> Result<Fork, String> {

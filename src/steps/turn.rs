@@ -111,7 +111,7 @@ pub fn setup(context: &Context, run: &Run, agent: &AgentState, prompt: &Prompt) 
             folder: &context.folder,
             agent,
         }
-        .lasting_environment(),
+        .lasting_environment(&context.config),
         model: state.model.clone().or_else(|| options.model.clone()),
         effort: state.effort.clone().or_else(|| options.effort.clone()),
         system: prompt.system.clone(),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use crate::config::Config;
 use crate::journal::RunFolder;
 use crate::machine::AgentState;
 use crate::sys::text;
@@ -62,8 +63,8 @@ impl Variables<'_> {
     }
 
     /// What holds for as long as a conversation does, and so suits the agent's process too.
-    pub fn lasting_environment(&self) -> BTreeMap<String, String> {
-        let mut env = BTreeMap::new();
+    pub fn lasting_environment(&self, config: &Config) -> BTreeMap<String, String> {
+        let mut env = config.environment.clone();
         for name in ["workflow_id", "agent_id", "task_folder"] {
             for prefix in ["RUNNER", "RAYMOND"] {
                 let value = self.get(name).unwrap_or_default();

@@ -24,6 +24,11 @@ pub fn as_written(text: &str) -> Result<Value, serde_yaml::Error> {
     Ok(value)
 }
 
+/// As [`as_written`], for `key: value` lines, of which there may be none.
+pub fn keys(text: &str) -> Result<Mapping, serde_yaml::Error> {
+    as_written(text).and_then(serde_yaml::from_value)
+}
+
 /// Reads a struct whose fields are all optional. `Err` is the key at fault, and why.
 pub fn typed<T: DeserializeOwned>(keys: &Mapping) -> Result<T, (&str, serde_yaml::Error)> {
     let read = |keys: Mapping| serde_yaml::from_value::<T>(keys.into());

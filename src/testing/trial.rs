@@ -15,6 +15,7 @@ use crate::gate::Notice;
 use crate::journal::{Journal, RunFolder};
 use crate::machine::{Event, MAIN, Record, Run, Start, Status};
 use crate::steps::StandIns;
+use crate::workflow::Workflow;
 
 #[derive(Clone, Copy, Default)]
 pub struct Trial {
@@ -129,18 +130,26 @@ fn start(suite: &Suite, case: &Case, folder: &RunFolder) -> Start {
         vars: case.test.vars.clone(),
         flags: BTreeMap::new(),
         options: Config::default().options,
+        defaults: Default::default(),
         continues: None,
     }
 }
 
 /// Nothing of the run but its folder lasts from one driver to the next.
 async fn drive(folder: &RunFolder, start: Start, cast: &Cast, crash: bool) -> io::Result<Outcome> {
+    let manifest = Workflow::open(&start.scope).and_then(|workflow| workflow.manifest());
+    let environment = (manifest.map_err(io::Error::other)?)
+        .environment(|name| std::env::var(name).unwrap_or_default());
+    let config = Config {
+        environment,
+        ..Config::default()
+    };
     let mut saboteur = Saboteur {
         cast,
         crash,
         steps: 0,
     };
-    let mut driver = Driver::start(folder, start, Config::default(), &mut saboteur)?;
+    let mut driver = Driver::start(folder, start, config.clone(), &mut saboteur)?;
     loop {
         driver.rehearse(cast.clone());
         let outcome = driver.drive().await?;
@@ -153,7 +162,7 @@ async fn drive(folder: &RunFolder, start: Start, cast: &Cast, crash: bool) -> io
         cast.renew();
         driver = Driver::new(
             Journal::open(folder, folder.lock()?)?,
-            Config::default(),
+            config.clone(),
             &mut saboteur,
         )?;
         driver.resume(BTreeMap::new(), BTreeMap::new(), None);

@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use crate::journal::RunFolder;
-use crate::machine::{AgentState, Phase, Run, Status};
+use crate::machine::{AgentState, AskFiles, Phase, Run, Status};
 
 #[derive(Serialize)]
 pub struct RunView {
@@ -40,6 +40,8 @@ pub struct GateView {
     pub agent_id: String,
     pub file: PathBuf,
     pub prompt: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<AskFiles>,
 }
 
 impl RunView {
@@ -57,6 +59,7 @@ impl RunView {
             agent_id: gate.agent.clone(),
             file: gate.file.clone(),
             prompt: gate.prompt().to_owned(),
+            files: gate.files().cloned(),
         });
         Self {
             run_id: run.id().to_owned(),

@@ -1,12 +1,14 @@
 //! The workflow language: where states live, what they say, and the tags that join them.
 
 mod access;
+mod attachments;
 mod check;
 mod diagram;
 mod frontmatter;
 pub mod graph;
 mod lint;
 mod locate;
+mod manifest;
 mod policy;
 mod problem;
 mod scaffold;
@@ -17,10 +19,12 @@ pub mod tags;
 pub mod template;
 
 pub use access::{Permissions, Tools};
+pub use attachments::{Attachments, Shown};
 pub use check::preflight;
 pub use diagram::Diagram;
 pub use lint::lint;
 pub use locate::{Located, locate, locate_from};
+pub use manifest::{Defaults, Manifest};
 pub use policy::{Choice, Policy};
 pub use problem::{Problem, Severity};
 pub use scaffold::scaffold;

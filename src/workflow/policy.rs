@@ -20,6 +20,13 @@ pub const RULE_KEYS: &[&str] = &[
     "task",
     "worktree",
     "ok",
+    "display_files",
+    "upload_slots",
+    "upload_bucket",
+    "upload_max_count",
+    "upload_max_size",
+    "upload_max_total_size",
+    "upload_mime",
 ];
 
 /// The attributes that name a state.

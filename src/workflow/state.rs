@@ -98,8 +98,7 @@ impl State {
                 body: text,
             },
         };
-        let mut all = yaml::as_written(&split.yaml)
-            .and_then(serde_yaml::from_value::<Mapping>)
+        let mut all = yaml::keys(&split.yaml)
             .map_err(|error| state.problem(PARSE_ERROR, "---", yaml::explain(&error).1))?;
         all.extend(keys.clone());
         state.front = yaml::typed(&all)
@@ -174,10 +173,7 @@ impl State {
         top.chain(in_rules)
             .filter(|(key, known)| !known.contains(&key.as_str()))
             .map(|(key, known)| {
-                let message = match text::nearest(key, known.iter().copied()) {
-                    Some(near) => format!("unknown key `{key}`; did you mean `{near}`?"),
-                    None => format!("unknown key `{key}`; the keys are: {}", known.join(", ")),
-                };
+                let message = text::unknown_key(key, known);
                 self.problem("unknown-field", key, message)
                     .with_severity(Severity::Warning)
             })

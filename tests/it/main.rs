@@ -3,10 +3,12 @@
 
 mod answer;
 mod ask;
+mod attachments;
 mod authoring;
 mod commands;
 mod config;
 mod conversation;
+mod convert;
 mod cost;
 mod edges;
 mod examples;
@@ -15,8 +17,10 @@ mod feat;
 mod gate;
 mod journal;
 mod kill;
+mod manifest;
 mod manual;
 mod permissions;
+mod raymond;
 mod saving;
 mod scripts;
 mod signals;

@@ -71,17 +71,17 @@ pub fn build(
         fits
     };
     command.envs(
-        agent
-            .vars
-            .iter()
-            .filter(|(name, value)| fits(&format!("the variable `{name}`"), value)),
-    );
-    command.envs(
         Variables {
             folder: &context.folder,
             agent,
         }
-        .lasting_environment(),
+        .lasting_environment(&context.config),
+    );
+    command.envs(
+        agent
+            .vars
+            .iter()
+            .filter(|(name, value)| fits(&format!("the variable `{name}`"), value)),
     );
     // An outer run may have set these.
     for name in INPUT_NAMES

@@ -17,7 +17,10 @@ pub fn lint(found: &Located, given: &[String]) -> Vec<Problem> {
         Err(problem) => return vec![problem],
     };
     let graph = Graph::of(&workflow);
-    let mut problems = Vec::new();
+    let mut problems = match workflow.manifest() {
+        Ok(manifest) => manifest.warnings,
+        Err(problem) => vec![problem],
+    };
     for node in &graph.nodes {
         problems.extend(state::check(&workflow, node));
     }

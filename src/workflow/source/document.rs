@@ -16,6 +16,8 @@ const INVALID: &str = "bad-yaml-workflow";
 
 pub struct Document {
     pub text: String,
+    /// The keys beside `states` and `files`.
+    pub manifest: Mapping,
     /// By file name, such as `START.md`.
     states: BTreeMap<String, Entry>,
 }
@@ -64,7 +66,16 @@ fn parse(label: &str, bytes: &[u8]) -> Result<Package, Problem> {
         }
         states.insert(file, Entry { span, body, keys });
     }
-    Ok(Package::new(files, Some(Document { text, states })))
+    let mut manifest = top.as_mapping().cloned().unwrap_or_default();
+    manifest.retain(|key, _| key != "states" && key != "files");
+    Ok(Package::new(
+        files,
+        Some(Document {
+            text,
+            manifest,
+            states,
+        }),
+    ))
 }
 
 impl Document {

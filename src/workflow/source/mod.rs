@@ -2,6 +2,7 @@
 
 mod archive;
 pub(super) mod bundled;
+mod convert;
 mod document;
 mod package;
 mod scope;
@@ -10,11 +11,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde_yaml::Mapping;
+
 use self::document::Document;
 use self::package::Package;
 pub use self::scope::Scope;
-use super::{Problem, State};
-use crate::sys::{fs, text};
+use super::{Manifest, Problem, State, manifest};
+use crate::sys::{fs, text, yaml};
 
 pub struct Workflow {
     scope: Scope,
@@ -130,6 +133,31 @@ impl Workflow {
         }
     }
 
+    /// With no manifest, the one that says nothing.
+    pub fn manifest(&self) -> Result<Manifest, Problem> {
+        let label = match self.document() {
+            Some(_) => self.scope.to_string(),
+            None => self.label(manifest::FILE),
+        };
+        let (source, keys) = self.manifest_keys()?;
+        Manifest::read(&label, &source, &keys)
+    }
+
+    /// The text that holds the manifest, and its keys.
+    fn manifest_keys(&self) -> Result<(String, Mapping), Problem> {
+        match self.document() {
+            Some(document) => Ok((document.text.clone(), document.manifest.clone())),
+            None if self.has(manifest::FILE) => {
+                let (label, source) = (self.label(manifest::FILE), self.text(manifest::FILE)?);
+                let keys = yaml::keys(&source).map_err(|error| {
+                    Problem::of_yaml(manifest::INVALID, &label, &source, &error)
+                })?;
+                Ok((source, keys))
+            }
+            None => Ok(Default::default()),
+        }
+    }
+
     /// Reads any file of the workflow as text.
     pub fn text(&self, name: &str) -> Result<String, Problem> {
         text::decode(&self.read(name)?)
@@ -217,6 +245,10 @@ impl Workflow {
 
     fn read(&self, name: &str) -> Result<Vec<u8>, Problem> {
         let bytes = match &self.files {
+            // Opening a pipe could block for ever.
+            Files::Disk(folder) if folder.join(name).exists() && !self.has(name) => {
+                Err(io::Error::other("not a regular file"))
+            }
             Files::Disk(folder) => std::fs::File::open(folder.join(name))
                 .and_then(|file| fs::read_within(file, text::LIMIT)),
             Files::Memory(package) => match package

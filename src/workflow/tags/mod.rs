@@ -69,8 +69,15 @@ impl TagName {
         }
     }
 
+    /// Older Raymond workflows write `<await>`.
+    fn spellings(self) -> impl Iterator<Item = &'static str> {
+        std::iter::once(self.as_str()).chain((self == Self::Ask).then_some("await"))
+    }
+
     pub fn parse(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|tag| tag.as_str() == name)
+        Self::ALL
+            .into_iter()
+            .find(|tag| tag.spellings().any(|known| known == name))
     }
 
     pub fn is_transition(self) -> bool {

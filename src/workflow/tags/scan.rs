@@ -15,7 +15,7 @@ pub fn names(keep: fn(TagName) -> bool) -> String {
     let names: Vec<_> = TagName::ALL
         .into_iter()
         .filter(|name| keep(*name))
-        .map(TagName::as_str)
+        .flat_map(TagName::spellings)
         .collect();
     names.join("|")
 }
@@ -141,7 +141,8 @@ fn starts_line(text: &str, offset: usize) -> bool {
 
 fn found(text: &str, opener: &Token, closer: &Token) -> Found {
     let mut tag = Tag::new(opener.name, &text[opener.span.end..closer.span.start]);
-    let mut rest = &text[opener.span.start + 1 + opener.name.as_str().len()..opener.span.end];
+    let in_name = |c: char| c.is_ascii_alphabetic() || c == '-';
+    let mut rest = text[opener.span.start + 1..opener.span.end].trim_start_matches(in_name);
     while let Some((key, after)) = rest.split_once('=') {
         let (quote, after) = after.trim_start().split_at(1);
         let (value, after) = after.split_once(quote).unwrap_or_default();

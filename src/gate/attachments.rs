@@ -1,0 +1,181 @@
+//! The files that go with an `<ask>`, in both directions.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::machine::{AskFiles, Gate};
+use crate::sys::fs::{self, At};
+use crate::workflow::{Attachments, Shown};
+
+/// The most that a shown file may hold, or all the uploads of one answer.
+pub const LIMIT: usize = 256 << 20;
+
+pub struct Upload {
+    /// A slot's name, or any plain file name for a bucket.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// Whether the gate takes exactly these files with an answer. Every channel asks here.
+pub fn check(gate: &Gate, uploads: &[Upload]) -> Result<(), String> {
+    let wanted = gate.files().map(|files| &files.attachments);
+    let Some(wanted) = wanted.filter(|wanted| wanted.takes_uploads()) else {
+        return match uploads {
+            [] => Ok(()),
+            _ => Err("this gate takes no files; answer without --attach".into()),
+        };
+    };
+    wanted.check_names(uploads.iter().map(|upload| upload.name.as_str()))?;
+    if let Some(most) = wanted.max_count.filter(|most| uploads.len() > *most) {
+        return Err(format!("too many files: this gate takes at most {most}"));
+    }
+    uploads
+        .iter()
+        .try_for_each(|upload| check_one(wanted, upload))?;
+    let total: usize = uploads.iter().map(|upload| upload.bytes.len()).sum();
+    let most = wanted.max_total_size.unwrap_or(LIMIT).min(LIMIT);
+    if total > most {
+        return Err(format!(
+            "the files hold {total} bytes in all, and the limit is {most}"
+        ));
+    }
+    let mut slots = wanted.slots.iter().map(|slot| &slot.name);
+    match slots.find(|slot| uploads.iter().all(|upload| upload.name != **slot)) {
+        Some(slot) => Err(format!(
+            "this gate needs the file `{slot}`; send it with `runner answer --attach {slot}=PATH`"
+        )),
+        None => Ok(()),
+    }
+}
+
+fn check_one(wanted: &Attachments, upload: &Upload) -> Result<(), String> {
+    let (name, size) = (&upload.name, upload.bytes.len());
+    let allowed = match wanted.slots.iter().find(|slot| slot.name == *name) {
+        Some(slot) if !slot.mime.is_empty() => &slot.mime,
+        None if !wanted.bucket => {
+            let slots: Vec<_> = wanted.slots.iter().map(|slot| slot.name.as_str()).collect();
+            let slots = slots.join(", ");
+            return Err(format!(
+                "there is no slot `{name}`; write NAME=PATH, with one of: {slots}"
+            ));
+        }
+        _ => &wanted.mime,
+    };
+    if let Some(most) = wanted.max_size.filter(|most| size > *most) {
+        return Err(format!(
+            "`{name}` holds {size} bytes, and the limit is {most}"
+        ));
+    }
+    let types = upload.types();
+    let fits = |pattern: &String| match pattern.split_once('*') {
+        Some((start, _)) => types.iter().any(|mime| mime.starts_with(start)),
+        None => types.contains(&pattern.as_str()),
+    };
+    if allowed.is_empty() || allowed.iter().any(fits) {
+        return Ok(());
+    }
+    Err(format!(
+        "`{name}` is {}, and must be {}",
+        types[0],
+        allowed.join(" or ")
+    ))
+}
+
+impl Upload {
+    /// What it can pass for, never nothing. Its name counts only for a type with no signature.
+    fn types(&self) -> Vec<&'static str> {
+        let by_content = infer::get(&self.bytes).map(|kind| kind.mime_type());
+        let is_text = str::from_utf8(&self.bytes).is_ok_and(|text| !text.contains('\0'));
+        let by_name = mime_guess::from_path(&self.name).iter_raw();
+        let by_name =
+            by_name.filter(|mime| mime.starts_with("text/") || !infer::is_mime_supported(mime));
+        let plain = if is_text {
+            "text/plain"
+        } else {
+            "application/octet-stream"
+        };
+        let by_name = by_name.filter(|_| is_text);
+        by_content
+            .into_iter()
+            .chain([plain])
+            .chain(by_name)
+            .collect()
+    }
+}
+
+/// The file that `shown` stands for, which must lie in the task folder once links are followed.
+pub fn source(task: &Path, shown: &Shown) -> Result<PathBuf, String> {
+    let path = fs::resolve(&task.join(&shown.source));
+    let why = match path.metadata() {
+        _ if !path.starts_with(fs::resolve(task)) => "is outside",
+        Ok(file) if file.len() > LIMIT as u64 => "is over the limit of 256 MiB, in",
+        Ok(file) if file.is_file() => return Ok(path),
+        _ => "is not a file in",
+    };
+    let (name, task) = (shown.source.display(), task.display());
+    Err(format!(
+        "`display_files`: `{name}` {why} the task folder, {task}"
+    ))
+}
+
+/// Makes the gate's folder, with a copy of each file that is shown.
+pub fn lay_out(task: &Path, gate: &str, attachments: &Attachments) -> io::Result<AskFiles> {
+    let folder = task.join("asks").join(gate);
+    fs::private_folder(&folder)?;
+    for shown in &attachments.shown {
+        copy(
+            &source(task, shown).map_err(io::Error::other)?,
+            &folder.join(&shown.name),
+        )?;
+    }
+    (folder.ancestors().skip(1).take(2)).try_for_each(fs::sync_folder)?;
+    Ok(AskFiles {
+        folder,
+        attachments: attachments.clone(),
+    })
+}
+
+/// Durably, and never through a link that lies at `to`.
+pub(super) fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let bytes = File::open(from)
+        .and_then(|file| fs::read_within(file, LIMIT))
+        .at(from)?;
+    fs::remove(to)?;
+    fs::create(to, bytes)
+}
+
+/// What the gate's text says of its files. `answer` is the command that answers this gate.
+pub fn describe(files: &AskFiles, answer: &str) -> String {
+    let wanted = &files.attachments;
+    let either = |types: &[String]| Some(types.join(" or ")).filter(|list| !list.is_empty());
+    let mut text = String::new();
+    if !wanted.shown.is_empty() {
+        text += "\n\nFiles to look at:\n";
+        for shown in &wanted.shown {
+            text += &format!("\n- {}", files.folder.join(&shown.name).display());
+        }
+    }
+    if !wanted.slots.is_empty() {
+        text += &format!("\n\nFiles to send, each with `{answer} --attach NAME=PATH`:\n");
+        for slot in &wanted.slots {
+            let types = either(&slot.mime).map(|types| format!(" ({types})"));
+            text += &format!("\n- {}{}", slot.name, types.unwrap_or_default());
+        }
+    } else if wanted.bucket {
+        text += &format!("\n\nYou may send files, each with `{answer} --attach PATH`.");
+    }
+    let limits = [
+        either(&wanted.mime),
+        wanted.max_count.map(|most| format!("{most} at most")),
+        wanted.max_size.map(|most| format!("{most} bytes each")),
+        wanted
+            .max_total_size
+            .map(|most| format!("{most} bytes in all")),
+    ];
+    let limits: Vec<String> = limits.into_iter().flatten().collect();
+    if !limits.is_empty() {
+        text += &format!("\n\nLimits: {}.", limits.join("; "));
+    }
+    text
+}

@@ -1,0 +1,210 @@
+//! What a workflow says about itself, and about how its runs start.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_yaml::{Mapping, Value};
+
+use super::{Problem, Severity};
+use crate::sys::{text, yaml};
+
+/// Its name in a folder or zip.
+pub const FILE: &str = "workflow.yaml";
+pub const INVALID: &str = "bad-manifest";
+
+pub const KEYS: &[&str] = &[
+    "id",
+    "name",
+    "description",
+    "input",
+    "default_budget",
+    "working_directory",
+    "environment",
+    "requires_human_input",
+    "backend",
+];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    id: Option<String>,
+    name: Option<String>,
+    description: Option<String>,
+    input: Input,
+    #[serde(deserialize_with = "budget")]
+    default_budget: Option<f64>,
+    pub working_directory: Option<PathBuf>,
+    #[serde(deserialize_with = "environment")]
+    environment: BTreeMap<String, String>,
+    #[serde(deserialize_with = "surely")]
+    pub requires_human_input: bool,
+    #[serde(deserialize_with = "backend")]
+    backend: Option<String>,
+    #[serde(skip)]
+    pub warnings: Vec<Problem>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, expecting = "`mode:`, `label:` or `description:`")]
+#[serde(deny_unknown_fields)]
+struct Input {
+    mode: Option<InputMode>,
+    label: Option<String>,
+    description: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum InputMode {
+    Required,
+    Optional,
+    None,
+}
+
+/// The settings that hold where the user has chosen none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Defaults {
+    pub budget: Option<f64>,
+    pub backend: Option<String>,
+}
+
+impl Manifest {
+    /// `keys` are the top level of `source`, the text of the file `label`.
+    pub(super) fn read(label: &str, source: &str, keys: &Mapping) -> Result<Self, Problem> {
+        let problem =
+            |check, key: &str, message| Problem::error(check, label, message).at_key(key, source);
+        let mut manifest: Self = yaml::typed(keys)
+            .map_err(|(key, why)| problem(INVALID, key, format!("`{key}`: {why}")))?;
+        let is_known = |key: &str| {
+            KEYS.contains(&key) || ["states", "files"].contains(&key) || key.starts_with("x-")
+        };
+        for key in (keys.keys().filter_map(Value::as_str)).filter(|key| !is_known(key)) {
+            let warning = problem("unknown-field", key, text::unknown_key(key, KEYS));
+            (manifest.warnings).push(warning.with_severity(Severity::Warning));
+        }
+        Ok(manifest)
+    }
+
+    pub fn title(&self) -> &str {
+        (self.name.as_deref().or(self.id.as_deref())).unwrap_or("this workflow")
+    }
+
+    pub fn defaults(&self) -> Defaults {
+        Defaults {
+            budget: self.default_budget,
+            backend: self.backend.clone(),
+        }
+    }
+
+    /// Whether a run may start with this input. A blank one counts as none.
+    pub fn admit(&self, input: Option<&str>) -> Result<(), String> {
+        let (
+            title,
+            Input {
+                mode,
+                label,
+                description,
+            },
+        ) = (self.title(), &self.input);
+        let given = input.is_some_and(|input| !input.trim().is_empty());
+        match mode {
+            Some(InputMode::Required) if !given => {
+                let help = label
+                    .iter()
+                    .chain(description.as_ref().or(self.description.as_ref()));
+                let help: String = help.map(|line| format!("\n  {}", line.trim())).collect();
+                Err(format!(
+                    "{title} requires input; give it with --input or --input-file{help}"
+                ))
+            }
+            Some(InputMode::None) if given => {
+                Err(format!("{title} takes no input; leave out --input"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Its variables, each `${NAME}` replaced by what `value_of` says. They may hold secrets.
+    pub fn environment(
+        &self,
+        mut value_of: impl FnMut(&str) -> String,
+    ) -> BTreeMap<String, String> {
+        static REFERENCE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\$\{([^}]+)\}").expect("a literal regex"));
+        let expand = |(name, value): (&String, &String)| {
+            let value = REFERENCE.replace_all(value, |found: &Captures| value_of(&found[1]));
+            (name.clone(), value.into_owned())
+        };
+        self.environment.iter().map(expand).collect()
+    }
+}
+
+/// Zero is no budget, as in Raymond.
+fn budget<'de, D: Deserializer<'de>>(source: D) -> Result<Option<f64>, D::Error> {
+    let written = Option::<String>::deserialize(source)?;
+    let usd = written.as_deref().map(text::dollars).transpose();
+    Ok(usd.map_err(de::Error::custom)?.filter(|usd| *usd > 0.0))
+}
+
+fn environment<'de, D: Deserializer<'de>>(source: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let check = |(name, value): (String, Option<String>)| {
+        let value = value.unwrap_or_default();
+        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+            return Err(de::Error::custom(format!(
+                "`{name}` cannot stand in an environment"
+            )));
+        }
+        Ok((name, value))
+    };
+    BTreeMap::deserialize(source)?
+        .into_iter()
+        .map(check)
+        .collect()
+}
+
+fn surely<'de, D: Deserializer<'de>>(source: D) -> Result<bool, D::Error> {
+    let written = Option::<String>::deserialize(source)?.map(|word| word.to_lowercase());
+    match written.as_deref() {
+        Some("true") => Ok(true),
+        Some("false" | "auto" | "") | None => Ok(false),
+        Some(_) => Err(de::Error::custom("write true, false or auto")),
+    }
+}
+
+fn backend<'de, D: Deserializer<'de>>(source: D) -> Result<Option<String>, D::Error> {
+    let written = Value::deserialize(source)?;
+    match written.get("name").unwrap_or(&written) {
+        Value::Null => Ok(None),
+        Value::String(name) => Ok(Some(name.clone()).filter(|name| !name.is_empty())),
+        _ => Err(de::Error::custom("write a name, or a map with `name:`")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::sys::property::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(256))]
+
+        #[test]
+        fn a_bad_value_is_found_on_its_line(
+            key in prop::sample::select(KEYS),
+            value in r"|x|-1|1\.10|true|\[a\]|\{name: a\}|\{mode: none\}|\{'=': a\}",
+        ) {
+            let source = format!("x-first: 1\n{key}: {value}\n");
+            let keys = yaml::as_written(&source).unwrap();
+            match Manifest::read("m", &source, keys.as_mapping().unwrap()) {
+                Ok(manifest) => prop_assert!(manifest.warnings.is_empty()),
+                Err(problem) => prop_assert_eq!(problem.line, Some(2)),
+            }
+        }
+    }
+}
