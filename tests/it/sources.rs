@@ -120,6 +120,8 @@ fn a_problem_in_a_yaml_workflow_names_its_line() {
         ("    prompt: x\n\n    on_error: GONE\n", "x.yaml:8"),
         ("    prompt: a: b\n", "x.yaml:6"),
         ("    prompt: {{input}}\n", "`|` block"),
+        ("\tprompt: x\n", "not tabs"),
+        ("    model:\u{a0}x\n    prompt: x\n", "no-break space"),
         ("    model: x\n", "x.yaml:5"),
         ("    prompt: x\n    sh: y\n", "keep one"),
         ("    prompt: x\n  B:\n    sh: y\n", "duplicate"),
