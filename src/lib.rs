@@ -7,6 +7,7 @@ mod driver;
 mod gate;
 mod journal;
 mod machine;
+mod review;
 mod steps;
 mod sys;
 mod testing;

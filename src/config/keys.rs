@@ -1,5 +1,7 @@
 //! Every setting: its name, what it is for, and how its value is read.
 
+use std::str::FromStr;
+
 use super::Config;
 use crate::sys::period::Period;
 use crate::sys::text;
@@ -13,7 +15,7 @@ pub struct Key {
 }
 
 /// The tables that others read.
-pub const TABLES: &[&str] = &["projects"];
+pub const TABLES: &[&str] = &["projects", "feature"];
 
 macro_rules! keys {
     ($($name:ident = $example:literal, $about:literal => $($field:ident).+ = $read:expr;)*) => {
@@ -103,7 +105,7 @@ pub fn template() -> String {
     text
 }
 
-fn optional(value: &str) -> Result<Option<String>, String> {
+pub fn optional(value: &str) -> Result<Option<String>, String> {
     Ok(Some(value.to_owned()).filter(|value| !value.is_empty()))
 }
 
@@ -117,8 +119,8 @@ fn count(value: &str) -> Result<u32, String> {
         .map_err(|_| format!("`{value}` is not a whole number"))
 }
 
-fn positive(value: &str) -> Result<usize, String> {
-    let number = value.parse().ok().filter(|number| *number > 0);
+pub fn positive<N: FromStr + PartialOrd + Default>(value: &str) -> Result<N, String> {
+    let number = value.parse().ok().filter(|number| *number > N::default());
     number.ok_or_else(|| format!("`{value}` is not a whole number above 0"))
 }
 

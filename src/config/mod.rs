@@ -1,5 +1,6 @@
 //! Settings, each from the first of: a flag, the environment, the project, the user.
 
+mod feature;
 mod file;
 mod keys;
 
@@ -8,6 +9,7 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use feature::{FeatureSettings, ReviewMode};
 pub use keys::template;
 
 use self::file::ConfigFile;
@@ -16,6 +18,7 @@ use crate::gate::Settle;
 use crate::journal::Project;
 use crate::machine::Options;
 use crate::sys::period::Period;
+use crate::sys::secret::Secret;
 use crate::workflow::{Defaults, Permissions};
 
 /// Values by key, as text.
@@ -34,6 +37,9 @@ pub struct Config {
     pub quiet: bool,
     pub verbose: bool,
     pub json: bool,
+    pub feature: FeatureSettings,
+    /// Unchecked: see [`Config::openai_key`].
+    pub openai_api_key: Option<Secret>,
     /// The permission scopes that the user has allowed for good in this project.
     pub allowed: BTreeSet<String>,
     /// What the workflow adds for its scripts and agents. It may hold secrets.
@@ -56,6 +62,8 @@ impl Default for Config {
             quiet: false,
             verbose: false,
             json: false,
+            feature: FeatureSettings::default(),
+            openai_api_key: None,
             allowed: BTreeSet::new(),
             environment: BTreeMap::new(),
             user_file: None,
@@ -82,15 +90,18 @@ impl Config {
         let user_file = folder.map(|folder| PathBuf::from(folder).join("runner/config.toml"));
         let mut config = Self {
             user_file: user_file.clone(),
+            openai_api_key: env("OPENAI_API_KEY").and_then(|key| Secret::new(&key)),
             ..Self::default()
         };
 
         if let Some(file) = user_file.map(ConfigFile::read).transpose()?.flatten() {
             config.take(&file, None, Origin::User)?;
+            config.take_feature(&file, &project.root, Origin::User)?;
             config.allowed = file.allowed(&project.root);
         }
         if let Some(file) = ConfigFile::read(project.config())? {
             config.take(&file, None, Origin::Surroundings)?;
+            config.take_feature(&file, &project.root, Origin::Surroundings)?;
         } else if let Some(file) = ConfigFile::read(project.root.join(".raymond/config.toml"))? {
             config.take(&file, Some("raymond"), Origin::Surroundings)?;
         }

@@ -5,6 +5,7 @@ pub mod fs;
 pub mod git;
 pub mod period;
 pub mod process;
+pub mod secret;
 pub mod text;
 pub mod yaml;
 

@@ -1,10 +1,14 @@
 //! Snapshots and worktrees. Nothing here touches the user's index, HEAD or stash.
 
+mod changes;
+
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+pub use changes::Changes;
 
 use super::fs::{self, At};
 

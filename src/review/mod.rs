@@ -1,0 +1,7 @@
+//! A second model's opinion: what is asked of it, and how its verdict is read and written down.
+
+mod schema;
+mod verdict;
+
+pub use schema::Schema;
+pub use verdict::{Review, not_reviewed};

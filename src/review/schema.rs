@@ -1,0 +1,58 @@
+//! The fields of each kind of review.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Schema {
+    Spec,
+    Plan,
+    #[default]
+    Code,
+}
+
+pub(super) const FLAG: &str = "hasMajorIssues";
+pub(super) const SUMMARY: &str = "summary";
+pub(super) const MAJOR: &str = "majorIssues";
+pub(super) const RISK: &str = "riskAssessment";
+
+impl Schema {
+    /// The fields after the flag and the summary, each with its heading.
+    pub(super) fn sections(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        let own = match self {
+            Self::Spec => [
+                ("questions", "Questions"),
+                ("missingRequirements", "Missing requirements"),
+                ("securityRisks", "Security risks"),
+            ],
+            Self::Plan => [
+                ("missingSteps", "Missing steps"),
+                (RISK, "Risk assessment"),
+                ("testabilityConcerns", "Testability concerns"),
+            ],
+            Self::Code => [
+                ("securityConcerns", "Security concerns"),
+                ("missingFromPlan", "Missing from the plan"),
+                ("testingSuggestions", "Testing suggestions"),
+            ],
+        };
+        [(MAJOR, "Major issues"), ("minorIssues", "Minor issues")]
+            .into_iter()
+            .chain(own)
+    }
+}
+
+impl FromStr for Schema {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_lowercase().as_str() {
+            "spec" => Ok(Self::Spec),
+            "plan" => Ok(Self::Plan),
+            "code" => Ok(Self::Code),
+            _ => Err(format!("`{text}` is not one of spec, plan and code")),
+        }
+    }
+}

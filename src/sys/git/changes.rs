@@ -1,0 +1,174 @@
+//! What has changed since a snapshot, as a reviewer is to see it.
+
+use std::io;
+
+use super::{NEVER, Repository, output};
+
+/// In characters.
+const LONGEST: usize = 200_000;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Changes {
+    /// Empty if nothing changed. It ends in a note of what was left out.
+    pub diff: String,
+    pub left_out: Vec<String>,
+    /// Every changed path, relative to the repository's root.
+    pub paths: Vec<String>,
+}
+
+impl Repository {
+    /// The working tree now against `tree`. The globs are relative to the repository's root.
+    pub fn changes_since(&self, tree: &str, excluded_globs: &[String]) -> io::Result<Changes> {
+        let index = self.index_of_working_tree()?;
+        let compare = |format: &[&str]| {
+            let excluded = (excluded_globs.iter()).map(|glob| format!(":(exclude,glob){glob}"));
+            let mut command = self.with_index(&index);
+            // Plumbing heeds none of the user's diff settings but these.
+            for setting in [
+                "core.quotePath=false",
+                "core.attributesFile=/dev/null",
+                "diff.suppressBlankEmpty=false",
+            ] {
+                command.args(["-c", setting]);
+            }
+            command
+                .env_remove("GIT_DIFF_OPTS")
+                .args(["diff-index", "--cached", "--no-renames"])
+                .args(format)
+                .args(["--end-of-options", tree, "--", "."]);
+            output(command.args(NEVER).args(excluded))
+        };
+        let (listing, patch) = (compare(&["--name-status", "-z"])?, compare(&["--patch"])?);
+        let listing: Vec<&str> = listing.split_terminator('\0').collect();
+
+        let (mut changes, mut room) = (Changes::default(), LONGEST);
+        for (entry, patch) in listing.chunks_exact(2).zip(by_file(&patch)) {
+            let (status, path) = (entry[0], entry[1]);
+            // Git reports a file that has come to be ignored as deleted, content and all.
+            let on_disk = self.root.join(path).symlink_metadata();
+            if status == "D" && on_disk.is_ok_and(|file| !file.is_dir()) {
+                continue;
+            }
+            changes.paths.push(path.to_owned());
+            match room.checked_sub(patch.chars().count()) {
+                Some(left) => {
+                    changes.diff += &patch;
+                    room = left;
+                }
+                None => changes.left_out.push(path.to_owned()),
+            }
+        }
+        if !changes.left_out.is_empty() {
+            changes.diff += &format!(
+                "\nThis diff was cut for length. These changed files were left out: {}\n",
+                changes.left_out.join(", ")
+            );
+        }
+        Ok(changes)
+    }
+}
+
+fn by_file(patch: &str) -> Vec<String> {
+    let mut files: Vec<String> = Vec::new();
+    for line in patch.split_terminator('\n') {
+        // A file that became a link has two patches, each under the same header.
+        let is_same = |file: &String| file.lines().next() == Some(line);
+        if line.starts_with("diff --git ") && !files.last().is_some_and(is_same) {
+            files.push(String::new());
+        }
+        if let Some(file) = files.last_mut() {
+            file.extend([line, "\n"]);
+        }
+    }
+    files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sys::fs;
+
+    /// A repository with no commit, and a snapshot of these files.
+    fn starting_with(files: &[(&str, &str)]) -> (tempfile::TempDir, Repository, String) {
+        let folder = tempfile::tempdir().unwrap();
+        let repository = Repository {
+            root: folder.path().to_owned(),
+        };
+        repository.git(["init", "--quiet"]).unwrap();
+        write(&repository, files);
+        let tree = repository.snapshot("refs/runner/test").unwrap();
+        (folder, repository, tree)
+    }
+
+    fn write(repository: &Repository, files: &[(&str, &str)]) {
+        for (name, text) in files {
+            fs::put(&repository.root.join(name), Some(text)).unwrap();
+        }
+    }
+
+    #[test]
+    fn new_files_come_whole_binaries_by_name_and_some_never() {
+        let (_folder, repository, tree) = starting_with(&[(".env", "SECRET"), ("old", "older\n")]);
+        assert_eq!(
+            repository.changes_since(&tree, &[]).unwrap(),
+            Changes::default()
+        );
+        let files = [
+            (".gitignore", ".env\n*.log\n"),
+            ("a.log", "SECRET"),
+            (".runner/x", "SECRET"),
+            ("HUMAN_PROMPT.md", "SECRET"),
+            ("docs/features/a.md", "SECRET"),
+            ("image", "\0SECRET"),
+            ("né w", "diff --git a/x b/x\nlast\n"),
+        ];
+        write(&repository, &files);
+
+        let excluded = ["docs/features/**".to_owned()];
+        let Changes { diff, paths, .. } = repository.changes_since(&tree, &excluded).unwrap();
+
+        assert_eq!(paths, [".gitignore", "image", "né w"]);
+        assert!(diff.ends_with("+diff --git a/x b/x\n+last\n"), "{diff}");
+        assert!(diff.contains("Binary files /dev/null and b/image differ"));
+        assert!(!diff.contains("SECRET"), "{diff}");
+    }
+
+    #[test]
+    fn commits_and_settings_change_nothing_and_the_index_is_kept() {
+        let (_folder, repository, tree) = starting_with(&[("a", "one\n\ntwo\n"), ("b", "gone\n")]);
+        write(&repository, &[("a", "one\n\nthree\n")]);
+        fs::remove(&repository.root.join("b")).unwrap();
+        let plain = repository.changes_since(&tree, &[]).unwrap();
+        assert_eq!(plain.paths, ["a", "b"]);
+        for command in [
+            "config diff.noprefix true",
+            "config diff.external false",
+            "config diff.context 0",
+            "config diff.suppressBlankEmpty true",
+            "config color.ui always",
+            "add a",
+            "-c user.name=a -c user.email=a@example.com commit --no-gpg-sign -m a",
+            "rm --cached a",
+        ] {
+            repository.git(command.split(' ')).unwrap();
+        }
+
+        assert_eq!(repository.changes_since(&tree, &[]).unwrap(), plain);
+        assert_eq!(repository.git(["ls-files"]).unwrap(), "");
+    }
+
+    #[test]
+    fn a_file_that_does_not_fit_is_left_out_whole_and_named() {
+        let (_folder, repository, tree) = starting_with(&[("a", "to be a link")]);
+        fs::remove(&repository.root.join("a")).unwrap();
+        std::os::unix::fs::symlink("d", repository.root.join("a")).unwrap();
+        let long = "é".repeat(LONGEST * 2 / 3);
+        write(&repository, &[("b", &long), ("c", &long), ("d", "short\n")]);
+
+        let changes = repository.changes_since(&tree, &[]).unwrap();
+
+        assert_eq!(changes.paths, ["a", "b", "c", "d"]);
+        assert_eq!(changes.left_out, ["c"]);
+        assert!(changes.diff.contains("+short\n") && changes.diff.ends_with("left out: c\n"));
+    }
+}
