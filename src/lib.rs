@@ -4,6 +4,7 @@ mod agent;
 mod cli;
 mod config;
 mod driver;
+mod feature;
 mod gate;
 mod journal;
 mod machine;

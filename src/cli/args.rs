@@ -69,6 +69,8 @@ pub enum Command {
     Test(super::test::TestArgs),
     /// Print a folder or zip workflow as one YAML file
     Convert(convert::ConvertArgs),
+    /// Take a feature from its request to approved code
+    Feature(super::feature::FeatureArgs),
     /// Check Claude Code, its login, git and the config
     Doctor,
     /// Write a commented config to .runner/config.toml

@@ -9,7 +9,9 @@ mod completions;
 mod convert;
 mod diagram;
 mod doctor;
+mod ending;
 mod error;
+mod feature;
 mod init;
 mod lint;
 mod list;
@@ -79,6 +81,7 @@ fn execute(command: Command) -> Result<Exit> {
             Command::Completions(args) => completions::completions(&args),
             Command::Test(args) => test::test(&here, args).await,
             Command::Convert(args) => convert::convert(&here, &args),
+            Command::Feature(args) => feature::feature(&here, args).await,
             Command::Doctor => doctor::doctor(&here).await,
             Command::Init => init::init(&here),
             Command::Reap { .. } => Ok(Exit::OK),

@@ -1,21 +1,19 @@
 //! `runner resume`
 
-use std::collections::BTreeMap;
-
 use clap::Args;
 
 use super::args::{InputArgs, SettingArgs};
+use super::ending::conclude;
 use super::error::{Error, Exit, Result};
-use super::session;
+use super::session::Session;
 use super::surroundings::{Surroundings, living_agent};
-use super::terminal::{self, Bystander, Display};
+use super::terminal::{self, Bystander};
 use crate::config::Flags;
-use crate::driver::{self, Driver, Outcome};
+use crate::driver;
 use crate::gate::inbox::{self, Letter};
 use crate::gate::{self, Response};
-use crate::journal::{Journal, RunFolder};
-use crate::machine::{Channel, Phase, Run, Status};
-use crate::workflow::Workflow;
+use crate::journal::RunFolder;
+use crate::machine::Channel;
 
 #[derive(Args)]
 pub struct ResumeArgs {
@@ -53,108 +51,32 @@ pub async fn resume(here: &Surroundings, args: ResumeArgs) -> Result<Exit> {
             return Ok(Exit::OK);
         }
     }
-    take_up(
-        here,
-        &folder,
-        args.input.text()?,
-        args.input.vars(),
-        args.agent,
-        &args.settings,
-    )
-    .await
-}
-
-pub async fn take_up(
-    here: &Surroundings,
-    folder: &RunFolder,
-    reply: Option<String>,
-    vars: BTreeMap<String, String>,
-    only: Option<String>,
-    settings: &SettingArgs,
-) -> Result<Exit> {
-    let journal = Journal::open(folder, folder.lock()?)?;
-    let run = journal.run();
-    let mut flags = run.start.flags.clone();
-    flags.extend(settings.lasting());
-    let mut config = here.config(
-        flags
-            .clone()
-            .into_iter()
-            .chain(settings.passing())
-            .collect(),
-    )?;
-    config.fall_back_on(&run.start.defaults);
-    let mut display = Display::new(here, folder, &config);
-
-    match run.ending.clone().filter(|_| run.is_over()) {
-        Some(ending) if ending.status == Status::Cancelled || reply.is_some() => {
-            return Err(Error::failed(format!(
-                "run {} is over ({}), and cannot be resumed",
-                folder.id, ending.status
-            )));
-        }
-        // Whoever killed it cannot know that it had just ended, so this is no error.
-        Some(ending) => {
-            terminal::say(&format!("run {} had already ended", folder.id));
-            let outcome = Outcome {
-                run: journal.into_run(),
-                ending,
-                signal: None,
-            };
-            return session::conclude(display, folder, &config, Ok(outcome));
-        }
-        None => check_states(run)?,
-    }
-    // The first workflow may be gone once the run has become another.
-    if let Ok(workflow) = Workflow::open(&run.start.scope) {
-        config.environment = super::run::environment_of(&workflow.manifest()?);
-    }
+    let reply = args.input.text()?;
+    let session = Session::resume(here, &folder, args.input.vars(), args.agent, &args.settings)?;
     if let Some(reply) = reply {
-        let no_gate = || {
-            Error::usage(format!(
-                "run {} has no open gate to take --input; resume it without",
-                folder.id
-            ))
-        };
-        let gate = run.open_gates().next().ok_or_else(no_gate)?;
-        let answer = gate::respond(gate, &Response::Text(reply)).map_err(Error::failed)?;
-        inbox::post(
-            folder,
-            &Letter::Answer {
-                gate: gate.id.clone(),
-                answer,
-                channel: Channel::Command,
-            },
-        )?;
+        post_reply(&folder, reply)?;
     }
-    let mut driver = Driver::new(journal, config.clone(), &mut display)?;
-    driver.resume(flags, vars, only);
-    let outcome = driver.drive().await;
-    session::conclude(display, folder, &config, outcome)
+    conclude(session.drive(here).await?)
 }
 
-/// A resume that could only fail on a missing state changes nothing.
-fn check_states(run: &Run) -> Result<()> {
-    let to_be_read = |phase: &Phase| {
-        matches!(
-            phase,
-            Phase::Arriving | Phase::Ready | Phase::Working | Phase::Resting { .. }
-        )
+fn post_reply(folder: &RunFolder, reply: String) -> Result<()> {
+    let run = folder.replay()?;
+    let no_gate = || {
+        Error::usage(format!(
+            "run {} has no open gate to take --input; resume it without",
+            folder.id
+        ))
     };
-    for agent in run
-        .agents()
-        .iter()
-        .filter(|agent| to_be_read(&agent.phase) && agent.gate.is_none())
-    {
-        if let Err(problem) =
-            Workflow::open(&agent.place.scope).and_then(|workflow| workflow.resolve(&agent.state))
-        {
-            return Err(Error::failed(format!(
-                "{problem}\nThe run is unchanged; put {} back, and resume again.",
-                agent.state
-            )));
-        }
-    }
+    let gate = run.open_gates().next().ok_or_else(no_gate)?;
+    let answer = gate::respond(gate, &Response::Text(reply)).map_err(Error::failed)?;
+    inbox::post(
+        folder,
+        &Letter::Answer {
+            gate: gate.id.clone(),
+            answer,
+            channel: Channel::Command,
+        },
+    )?;
     Ok(())
 }
 

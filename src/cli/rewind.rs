@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::error::{Error, Exit, Result};
-use super::run::{new_nonce, run_id};
+use super::session::{new_nonce, run_id};
 use super::surroundings::Surroundings;
 use super::terminal;
 use crate::driver::Rewind;

@@ -1,91 +1,280 @@
-//! What a process says as it lets go of a run.
+//! Readies a new run or an old one for this process, and drives it.
 
-use std::io::{self, IsTerminal};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use serde_json::json;
-
-use super::error::{Exit, Result};
+use super::args::SettingArgs;
+use super::ending::Ended;
+use super::error::{Error, Result};
+use super::surroundings::{Surroundings, environment};
 use super::terminal::{self, Display};
-use crate::config::Config;
-use crate::driver::Outcome;
-use crate::journal::RunFolder;
-use crate::machine::{Run, Status};
-use crate::sys::text;
+use crate::config::{Config, Flags};
+use crate::driver::{AtGate, Attendant, Driver, Outcome};
+use crate::journal::{Journal, RunFolder};
+use crate::machine::{AgentState, Anchor, OnAsk, Phase, Run, Start, Status};
+use crate::workflow::{self, GateSettings, Manifest, Scope, Severity, Workflow};
 
-pub fn conclude(
-    display: Display,
-    folder: &RunFolder,
-    config: &Config,
-    outcome: io::Result<Outcome>,
-) -> Result<Exit> {
-    display.finish();
-    let resume = format!("runner resume {}", folder.id);
-    let Outcome {
-        run,
-        ending,
-        signal,
-    } = match outcome {
-        Ok(outcome) => outcome,
-        Err(error) => {
-            terminal::say(&terminal::error(&error.to_string()));
-            terminal::say(&format!("Once that is put right, go on with:\n{resume}"));
-            return Ok(Exit::FAILED);
+#[derive(Default)]
+pub struct Launch {
+    pub workflow: String,
+    pub input: Option<String>,
+    pub vars: BTreeMap<String, String>,
+    pub run_id: Option<String>,
+    pub continues: Option<Anchor>,
+}
+
+/// Nothing is written until it is driven.
+pub struct Session {
+    folder: RunFolder,
+    config: Config,
+    beginning: Beginning,
+    attendant: Option<Attendant>,
+}
+
+enum Beginning {
+    New(Box<Start>),
+    Again {
+        journal: Box<Journal>,
+        flags: Flags,
+        vars: BTreeMap<String, String>,
+        only: Option<String>,
+    },
+}
+
+impl Session {
+    pub fn start(here: &Surroundings, launch: Launch, settings: &SettingArgs) -> Result<Self> {
+        let found = here.locate(&launch.workflow)?;
+        let workflow = Workflow::open(&found.scope)?;
+        let state = found.first_state(&workflow)?;
+        let manifest = workflow.manifest()?;
+        let problems = [
+            manifest.warnings.clone(),
+            workflow::preflight(&workflow, &state),
+        ]
+        .concat();
+        if problems
+            .iter()
+            .any(|problem| problem.severity == Severity::Error)
+        {
+            return Err(Error::Workflow(problems));
         }
-    };
-    let totals = format!("{} and {}", terminal::count(run.steps, "step"), run.cost());
-    match (ending.status, &ending.reason) {
-        (Status::Failed, Some(reason)) => terminal::say(&terminal::error(reason)),
-        (Status::Finished, _) if config.quiet => {}
-        (status, Some(reason)) => terminal::say(&terminal::plain(&format!(
-            "{status} after {totals}: {reason}"
-        ))),
-        (status, None) => terminal::say(&format!("{status} after {totals}")),
-    }
-    for agent in run.agents().iter().filter(|_| run.is_over()) {
-        for text in &agent.said {
-            terminal::say(&terminal::warning(&format!(
-                "{} took no more turns, and never heard: {text}",
-                agent.id
+        problems
+            .iter()
+            .for_each(|problem| terminal::say(&terminal::problem(problem)));
+
+        let flags = settings.lasting();
+        let mut config = here.config(
+            flags
+                .clone()
+                .into_iter()
+                .chain(settings.passing())
+                .collect(),
+        )?;
+        manifest
+            .admit(launch.input.as_deref())
+            .map_err(Error::usage)?;
+        if manifest.requires_human_input && config.options.on_ask == OnAsk::Reject {
+            let title = manifest.title();
+            return Err(Error::failed(format!(
+                "{title} requires human input; run it with `--on-ask wait` or `pause`"
             )));
         }
-    }
-    if ending.status == Status::Waiting {
-        terminal::print(&asking(&run, &resume))?;
-    }
-    if !run.is_over() {
-        terminal::say(&format!("To go on:\n{resume}"));
-    } else if let Some(result) = run.result().filter(|_| !config.json) {
-        // A pipe gets the very bytes.
-        let shown = if io::stdout().is_terminal() {
-            text::printable(result)
-        } else {
-            result.into()
+        config.fall_back_on(&manifest.defaults());
+        config.environment = environment_of(&manifest);
+        let nonce = new_nonce();
+        let start = Start {
+            run_id: launch
+                .run_id
+                .unwrap_or_else(|| run_id(&found.scope, &nonce)),
+            nonce,
+            workflow: launch.workflow,
+            scope: found.scope,
+            state,
+            dir: working_directory(here, &manifest)?,
+            input: launch.input,
+            vars: launch.vars,
+            flags,
+            options: config.options.clone(),
+            defaults: manifest.defaults(),
+            continues: launch.continues,
         };
-        terminal::print(&shown)?;
+        let folder = here.project.run(&start.run_id);
+        Ok(Self {
+            folder,
+            config,
+            beginning: Beginning::New(Box::new(start)),
+            attendant: None,
+        })
     }
-    Ok(match (signal, ending.status) {
-        (Some(signal), _) => Exit::signalled(signal),
-        (_, Status::Finished) => Exit::OK,
-        (_, Status::Waiting) => Exit::ASKING,
-        (_, Status::Paused) => Exit::PAUSED,
-        _ => Exit::FAILED,
+
+    /// Takes the run's lock. `only` is the one halted agent to retry.
+    pub fn resume(
+        here: &Surroundings,
+        folder: &RunFolder,
+        vars: BTreeMap<String, String>,
+        only: Option<String>,
+        settings: &SettingArgs,
+    ) -> Result<Self> {
+        let journal = Box::new(Journal::open(folder, folder.lock()?)?);
+        let run = journal.run();
+        if run.status(false) == Status::Cancelled {
+            return Err(Error::failed(format!(
+                "run {} is over (cancelled), and cannot be resumed",
+                folder.id
+            )));
+        }
+        check_states(run)?;
+        let mut flags = run.start.flags.clone();
+        flags.extend(settings.lasting());
+        let mut config = here.config(
+            flags
+                .clone()
+                .into_iter()
+                .chain(settings.passing())
+                .collect(),
+        )?;
+        config.fall_back_on(&run.start.defaults);
+        // The first workflow may be gone once the run has become another.
+        if let Ok(workflow) = Workflow::open(&run.start.scope) {
+            config.environment = environment_of(&workflow.manifest()?);
+        }
+        let beginning = Beginning::Again {
+            journal,
+            flags,
+            vars,
+            only,
+        };
+        Ok(Self {
+            folder: folder.clone(),
+            config,
+            beginning,
+            attendant: None,
+        })
+    }
+
+    pub fn job(&self) -> &Start {
+        match &self.beginning {
+            Beginning::New(start) => start,
+            Beginning::Again { journal, .. } => &journal.run().start,
+        }
+    }
+
+    pub fn attend(
+        &mut self,
+        attendant: impl FnMut(&AgentState, &GateSettings) -> AtGate + 'static,
+    ) {
+        self.attendant = Some(Box::new(attendant));
+    }
+
+    pub async fn drive(self, here: &Surroundings) -> Result<Ended> {
+        let Self {
+            folder,
+            config,
+            beginning,
+            attendant,
+        } = self;
+        let mut display = Display::new(here, &folder, &config);
+        let mut driver = match beginning {
+            Beginning::New(start) => Driver::start(&folder, *start, config.clone(), &mut display)?,
+            // Whoever killed it cannot know that it had just ended, so this is no error.
+            Beginning::Again { journal, .. } if journal.run().is_over() => {
+                terminal::say(&format!("run {} had already ended", folder.id));
+                let run = journal.into_run();
+                let outcome = Outcome {
+                    ending: run.status(false).into(),
+                    run,
+                    signal: None,
+                    left_at_gate: false,
+                };
+                return Ok(Ended {
+                    folder,
+                    config,
+                    outcome: Ok(outcome),
+                });
+            }
+            Beginning::Again {
+                journal,
+                flags,
+                vars,
+                only,
+            } => {
+                let mut driver = Driver::new(*journal, config.clone(), &mut display)?;
+                driver.resume(flags, vars, only);
+                driver
+            }
+        };
+        driver.attend(attendant);
+        let outcome = driver.drive().await;
+        display.finish();
+        Ok(Ended {
+            folder,
+            config,
+            outcome,
+        })
+    }
+}
+
+fn working_directory(here: &Surroundings, manifest: &Manifest) -> Result<PathBuf> {
+    let Some(named) = &manifest.working_directory else {
+        return Ok(here.dir.clone());
+    };
+    let dir = here.dir.join(named);
+    (dir.canonicalize().ok().filter(|dir| dir.is_dir())).ok_or_else(|| {
+        Error::failed(format!(
+            "the workflow's `working_directory`, {}, is not a folder",
+            dir.display()
+        ))
     })
 }
 
-fn asking(run: &Run, resume: &str) -> String {
-    let first = run.open_gates().next();
-    let asking = json!({
-        "status": "asking",
-        "run_id": run.id(),
-        "workflow": run.start.workflow,
-        "asking": first.map(|gate| json!({
-            "ask_id": gate.id,
-            "agent_id": gate.agent,
-            "prompt": gate.prompt(),
-            "file": gate.file,
-        })),
-        "pending_count": run.open_gates().skip(1).count(),
-        "resume": format!("{resume} --input <reply>"),
-    });
-    asking.to_string()
+/// Expanded anew by each process that drives the run, so that no secret is ever stored.
+pub fn environment_of(manifest: &Manifest) -> BTreeMap<String, String> {
+    manifest.environment(|name| {
+        environment(name).unwrap_or_else(|| {
+            let news = format!("the workflow's `environment` uses ${{{name}}}, which is not set");
+            terminal::say(&terminal::warning(&news));
+            String::new()
+        })
+    })
+}
+
+pub fn new_nonce() -> String {
+    uuid::Uuid::new_v4().simple().to_string()[..6].to_owned()
+}
+
+pub fn run_id(scope: &Scope, nonce: &str) -> String {
+    let name: String = scope
+        .name()
+        .chars()
+        .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
+        .take(24)
+        .collect();
+    format!("{name}-{nonce}")
+        .trim_start_matches('-')
+        .to_lowercase()
+}
+
+/// A resume that could only fail on a missing state changes nothing.
+fn check_states(run: &Run) -> Result<()> {
+    let to_be_read = |phase: &Phase| {
+        matches!(
+            phase,
+            Phase::Arriving | Phase::Ready | Phase::Working | Phase::Resting { .. }
+        )
+    };
+    for agent in run
+        .agents()
+        .iter()
+        .filter(|agent| to_be_read(&agent.phase) && agent.gate.is_none())
+    {
+        if let Err(problem) =
+            Workflow::open(&agent.place.scope).and_then(|workflow| workflow.resolve(&agent.state))
+        {
+            return Err(Error::failed(format!(
+                "{problem}\nThe run is unchanged; put {} back, and resume again.",
+                agent.state
+            )));
+        }
+    }
+    Ok(())
 }

@@ -33,6 +33,11 @@ impl Surroundings {
         Ok(config)
     }
 
+    /// For a helper of some other command, which has given the warnings or will.
+    pub fn config_without_warnings(&self) -> Result<Config> {
+        Ok(Config::load(&self.project, &environment, &Flags::new())?)
+    }
+
     pub fn locate(&self, given: &str) -> Result<Located> {
         workflow::locate(given, &self.dir, &self.project.root).map_err(Error::usage)
     }

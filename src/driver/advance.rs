@@ -5,9 +5,9 @@ use std::io;
 use tokio_util::sync::CancellationToken;
 
 use super::flights::Kind;
-use super::local::{Done, Driver};
+use super::local::{AtGate, Done, Driver};
 use super::pool::Seat;
-use crate::machine::{Action, Event, Failure};
+use crate::machine::{Action, Destination, Event, Failure, Posing, Transition};
 use crate::steps::{self, ScriptStep, TurnStep, WaitStep};
 use crate::sys::period;
 
@@ -103,8 +103,28 @@ impl Driver<'_> {
                 });
                 None
             }
-            Action::PoseGate(posing) => steps::gate::pose(context, run, agent, &posing)
-                .map_or_else(|error| failed(&error), Some),
+            Action::PoseGate(posing) => {
+                let attended = match (&posing, &mut self.attendant) {
+                    (Posing::State { gate, .. }, Some(attendant)) => attendant(agent, gate),
+                    _ => AtGate::Open,
+                };
+                match attended {
+                    AtGate::Open => steps::gate::pose(context, run, agent, &posing)
+                        .map_or_else(|error| failed(&error), Some),
+                    AtGate::Pass { next, input } => {
+                        let to = Destination {
+                            state: next,
+                            input: Some(input),
+                            ..Destination::default()
+                        };
+                        Some(Event::Moved(Transition::Goto { to }.into()))
+                    }
+                    AtGate::Leave => {
+                        self.left_at = Some(agent.label());
+                        None
+                    }
+                }
+            }
             Action::PostGate(gate) => Some(steps::gate::post(context, gate)?),
             Action::WatchGate(gate) if let Some(test) = context.stand_ins.get() => {
                 test.human(agent, gate)

@@ -16,10 +16,11 @@ use super::{Observer, notify};
 use crate::config::{Config, Flags};
 use crate::gate::{Claims, Desk, Notice};
 use crate::journal::{Journal, Reader, RunFolder};
-use crate::machine::{Ending, Event, Prompt, Run, Standstill, Start, Status};
+use crate::machine::{AgentState, Ending, Event, Prompt, Run, Standstill, Start, Status};
 use crate::steps::{self, Context, Report, StandIns};
 use crate::sys::fs;
 use crate::sys::process::{self, Keeper};
+use crate::workflow::GateSettings;
 
 /// How often the inbox is looked at even if nobody rings.
 const TICK: Duration = Duration::from_secs(1);
@@ -36,6 +37,9 @@ pub struct Driver<'a> {
     pub(super) tasks: JoinSet<Done>,
     pub(super) flights: Flights,
     pub(super) pool: Pool,
+    pub(super) attendant: Option<Attendant>,
+    /// The state at which the attendant left the run.
+    pub(super) left_at: Option<String>,
     notifications: JoinSet<()>,
 }
 
@@ -52,7 +56,23 @@ pub(super) enum Done {
     },
 }
 
+/// Says what becomes of a gate state before anyone is asked.
+pub type Attendant = Box<dyn FnMut(&AgentState, &GateSettings) -> AtGate>;
+
+pub enum AtGate {
+    Open,
+    /// The answer is known already.
+    Pass {
+        next: String,
+        input: String,
+    },
+    /// The run pauses here, with no file written.
+    Leave,
+}
+
 pub struct Outcome {
+    /// It paused because its attendant left it at a gate state.
+    pub left_at_gate: bool,
     pub run: Run,
     pub ending: Ending,
     /// The signal that stopped it, if one did.
@@ -104,6 +124,8 @@ impl<'a> Driver<'a> {
             tasks: JoinSet::new(),
             flights: Flights::default(),
             pool: Pool::default(),
+            attendant: None,
+            left_at: None,
             notifications: JoinSet::new(),
         };
         for (agent, event) in driver.run().lost_attempts() {
@@ -115,6 +137,10 @@ impl<'a> Driver<'a> {
     /// Makes this run a workflow test.
     pub fn rehearse(&mut self, stand_ins: impl StandIns + 'static) {
         self.context.stand_ins.get_or_init(|| Box::new(stand_ins));
+    }
+
+    pub fn attend(&mut self, attendant: Option<Attendant>) {
+        self.attendant = attendant;
     }
 
     pub fn resume(&mut self, flags: Flags, vars: BTreeMap<String, String>, only: Option<String>) {
@@ -153,6 +179,7 @@ impl<'a> Driver<'a> {
         };
         let (ending, signal) = stopped?;
         Ok(Outcome {
+            left_at_gate: self.left_at.is_some() && ending.status == Status::Paused,
             run: self.journal.into_run(),
             ending,
             signal,
@@ -224,6 +251,12 @@ impl<'a> Driver<'a> {
         }
         if self.flights.are_moving() {
             return None;
+        }
+        if let Some(state) = &self.left_at {
+            return Some(Ending::because(
+                Status::Paused,
+                format!("it rests at {state}"),
+            ));
         }
         match run.standstill() {
             Standstill::Wait => None,

@@ -9,7 +9,7 @@ mod pool;
 mod rewind;
 mod signals;
 
-pub use local::{Driver, Outcome};
+pub use local::{AtGate, Attendant, Driver, Outcome};
 pub use mail::{Verdict, answer, cancel, send};
 pub use rewind::Rewind;
 

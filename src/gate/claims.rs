@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use super::{Desk, hint};
 use crate::journal::RunFolder;
 use crate::machine::{AgentState, MAIN, Run};
-use crate::sys::fs::{self, At};
+use crate::sys::fs;
 use crate::sys::text;
 
 const PLAIN: &str = "HUMAN_PROMPT.md";
@@ -149,13 +149,7 @@ impl Claims {
     fn take_turn(&self) -> io::Result<File> {
         let folder = self.folder.project.claims();
         fs::private_folder(&folder)?;
-        let path = folder.join("lock");
-        let lock = File::options()
-            .create(true)
-            .append(true)
-            .open(&path)
-            .at(&path)?;
-        lock.lock().at(&path).map(|()| lock)
+        fs::lock(&folder.join("lock"))
     }
 
     fn record(&self, file: &Path) -> PathBuf {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::RunFolder;
-use crate::sys::fs::At;
+use crate::sys::fs;
 
 pub struct Lock {
     _held: File,
@@ -20,23 +20,13 @@ impl RunFolder {
     }
 
     pub fn try_lock(&self) -> io::Result<Option<Lock>> {
-        let path = self.lock_file();
-        let mut file = File::options()
-            .create(true)
-            .append(true)
-            .open(&path)
-            .at(&path)?;
-        match file.try_lock() {
-            Ok(()) => {
-                // The pid is a courtesy, which a full disk must not turn into a refusal.
-                let _ = file
-                    .set_len(0)
-                    .and_then(|()| write!(file, "{}", std::process::id()));
-                Ok(Some(Lock { _held: file }))
-            }
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error).at(&path),
-        }
+        Ok(fs::try_lock(&self.lock_file())?.map(|mut file| {
+            // The pid is a courtesy, which a full disk must not turn into a refusal.
+            let _ = file
+                .set_len(0)
+                .and_then(|()| write!(file, "{}", std::process::id()));
+            Lock { _held: file }
+        }))
     }
 
     /// Waits a moment, since `status` and `answer` hold the lock in passing.

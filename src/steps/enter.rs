@@ -54,6 +54,17 @@ fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, 
     if !variables.task_folder().is_dir() {
         fs::private_folder(&variables.task_folder())?;
     }
+    // Text from outside the workflow is never a template.
+    let from_outside = |file: &str| text::read(&agent.place.dir.join(file));
+    let replacement = settings
+        .body_file
+        .as_deref()
+        .map(|file| fs::optional(from_outside(file)));
+    let body = match replacement.transpose()?.flatten() {
+        Some(text) => text,
+        None if state.is_script() => String::new(),
+        None => variables.render(&state.body),
+    };
     let work = match (&settings.gate, &settings.wait) {
         _ if state.is_script() => Work::Script,
         (_, Some(wait)) => Work::Wait(WaitSettings {
@@ -61,19 +72,19 @@ fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, 
             ..wait.clone()
         }),
         (Some(gate), _) => Work::Gate {
-            text: variables.render(&state.body),
+            text: body,
             gate: gate.clone(),
         },
         (None, None) => {
-            let system = settings
-                .system
-                .as_ref()
-                .map(|file| workflow.text(file))
-                .transpose()?;
+            let system = match settings.system.as_deref() {
+                Some(file) if file.starts_with('/') => Some(from_outside(file)?),
+                Some(file) => Some(variables.render(&workflow.text(file)?)),
+                None => None,
+            };
             Work::Prompt(Prompt {
-                text: variables.render(&state.body).trim().to_owned(),
+                text: body.trim().to_owned(),
                 policy: settings.policy.clone(),
-                system: system.map(|text| variables.render(&text)),
+                system,
                 settings: settings.turn.clone(),
             })
         }

@@ -1,7 +1,7 @@
 //! File writes that a crash cannot leave half done, and errors that name their file.
 
-use std::fs::{self, DirBuilder, File, Permissions};
-use std::io::{self, Read, Write};
+use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
@@ -104,6 +104,43 @@ pub fn read_within(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
     Ok(bytes)
+}
+
+/// The last `bytes` of a file of any size.
+pub fn read_end(path: &Path, bytes: usize) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path).at(path)?;
+    file.seek(SeekFrom::Start(
+        file.metadata()?.len().saturating_sub(bytes as u64),
+    ))?;
+    let mut end = Vec::new();
+    file.take(bytes as u64)
+        .read_to_end(&mut end)
+        .at(path)
+        .map(|_| end)
+}
+
+/// Waits for the lock that `path` stands for. It is held until the file is closed.
+pub fn lock(path: &Path) -> io::Result<File> {
+    let file = lock_file(path)?;
+    file.lock().at(path).map(|()| file)
+}
+
+/// As [`lock`], but `None` where another holds it.
+pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+    let file = lock_file(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error).at(path),
+    }
+}
+
+fn lock_file(path: &Path) -> io::Result<File> {
+    File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .at(path)
 }
 
 /// Resolves `.` and `..` by name alone.

@@ -21,17 +21,36 @@ pub struct Undecodable {
     encoding: &'static str,
 }
 
+/// How a file spells its text.
+#[derive(Clone, Copy)]
+pub struct Spelling {
+    pub encoding: &'static Encoding,
+    pub bom: bool,
+}
+
 /// Decodes UTF-8 or UTF-16, drops the BOM, and turns every line ending into `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String, Undecodable> {
+    let (text, _) = decode_exactly(bytes)?;
+    Ok(match text.contains('\r') {
+        true => text.replace("\r\n", "\n").replace('\r', "\n"),
+        false => text,
+    })
+}
+
+/// As [`decode`], with all that it takes to write the same bytes back.
+pub fn decode_exactly(bytes: &[u8]) -> Result<(String, Spelling), Undecodable> {
     let (encoding, bom) = encoding_of(bytes);
     let mut decoder = encoding.new_decoder_without_bom_handling();
     let room = decoder.max_utf8_buffer_length_without_replacement(bytes.len());
     let mut text = String::with_capacity(room.unwrap_or_default());
     match decoder.decode_to_string_without_replacement(&bytes[bom..], &mut text, true) {
-        (DecoderResult::InputEmpty, _) if text.contains('\r') => {
-            Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-        }
-        (DecoderResult::InputEmpty, _) => Ok(text),
+        (DecoderResult::InputEmpty, _) => Ok((
+            text,
+            Spelling {
+                encoding,
+                bom: bom > 0,
+            },
+        )),
         _ => Err(Undecodable {
             line: line_of(&text, text.len()),
             encoding: encoding.name(),

@@ -41,6 +41,32 @@ pub fn typed<T: DeserializeOwned>(keys: &Mapping) -> Result<T, (&str, serde_yaml
     })
 }
 
+/// `text` as a value on one line, which reads back as that very text.
+pub fn scalar(text: &str) -> String {
+    let is_plain = text.starts_with(char::is_alphabetic)
+        && text.chars().all(|c| c.is_alphanumeric() || " -_.".contains(c))
+        && !text.ends_with(' ')
+        // Older readers take more words for booleans than ours does.
+        && !["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&text.to_lowercase().as_str());
+    let escape = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        c if c.is_control()
+            || matches!(
+                c,
+                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            ) =>
+        {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        c => c.to_string(),
+    };
+    if is_plain {
+        text.to_owned()
+    } else {
+        format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    }
+}
+
 /// An error's line, and its message without the position that the library appends.
 pub fn explain(error: &serde_yaml::Error) -> (Option<usize>, String) {
     let message = error.to_string();

@@ -1,7 +1,9 @@
 //! Runs as they are shown. The JSON of these types is part of the command line's contract.
 
+mod feature;
 mod status;
 mod steps;
 
+pub use feature::FeatureView;
 pub use status::RunView;
 pub use steps::{StepLog, StepView};

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::Tools;
+use crate::sys::markdown;
 
 type Text = Option<String>;
 
@@ -21,6 +22,7 @@ pub struct Frontmatter {
     pub expects: Text,
     pub session: Text,
     pub system: Text,
+    pub body_file: Text,
     pub tools: Option<Tools>,
     pub permissions: Text,
     pub backend: Text,
@@ -50,6 +52,7 @@ pub const PROMPT_KEYS: &[&str] = &[
     "expects",
     "session",
     "system",
+    "body_file",
     "tools",
     "permissions",
     "backend",
@@ -88,39 +91,25 @@ pub struct Split<'a> {
 
 /// Frontmatter stands between two `---` lines at the top. `Err` is one that is never closed.
 pub fn of_markdown(text: &str) -> Result<Split<'_>, &'static str> {
-    let is_fence = |line: &str| line.trim_end() == "---";
-    let blank = text.len() - text.trim_start().len();
-    let mut lines = text[blank..].split_inclusive('\n');
-    let none = Split {
-        yaml: String::new(),
-        body: text,
-    };
-    let Some(opening) = lines.next().filter(|line| is_fence(line)) else {
-        return Ok(none);
-    };
-    let start = blank + opening.len();
-    let mut end = start;
-    for line in lines {
-        if is_fence(line) {
-            let above = text[..start].matches('\n').count();
-            let yaml = "\n".repeat(above) + &text[start..end];
-            return Ok(Split {
-                yaml,
-                body: &text[end + line.len()..],
-            });
-        }
-        end += line.len();
+    if let Some((yaml, body)) = markdown::front_matter(text) {
+        let above = text[..yaml.start].matches('\n').count();
+        return Ok(Split {
+            yaml: "\n".repeat(above) + &text[yaml],
+            body: &text[body..],
+        });
     }
     // A prompt may open with a rule; only a known key shows that frontmatter was meant.
-    let key = text[start..]
+    let key = text
         .trim_start()
-        .split(':')
-        .next()
-        .unwrap_or_default();
-    if PROMPT_KEYS.contains(&key) || SCRIPT_KEYS.contains(&key) {
+        .strip_prefix("---")
+        .and_then(|rest| rest.trim_start().split(':').next());
+    if key.is_some_and(|key| PROMPT_KEYS.contains(&key) || SCRIPT_KEYS.contains(&key)) {
         return Err("the frontmatter is never closed; add a `---` line after it");
     }
-    Ok(none)
+    Ok(Split {
+        yaml: String::new(),
+        body: text,
+    })
 }
 
 /// A script's frontmatter stands between two `# ---` lines in its opening comments.

@@ -18,6 +18,8 @@ pub struct Settings {
     pub turn: TurnSettings,
     /// The name of a file of the workflow.
     pub system: Option<String>,
+    /// A file that, where it exists, takes the place of the body.
+    pub body_file: Option<String>,
     pub timeout: Option<Period>,
     pub deadline: Option<Period>,
     pub expects_file: bool,
@@ -121,6 +123,7 @@ impl Reader<'_> {
             policy: self.policy()?,
             turn: self.turn()?,
             system: self.text(&front.system),
+            body_file: self.text(&front.body_file),
             expects_file: expects.is_some(),
             wait: front
                 .wait

@@ -84,9 +84,10 @@ pub fn build(
             .filter(|(name, value)| fits(&format!("the variable `{name}`"), value)),
     );
     // An outer run may have set these.
-    for name in INPUT_NAMES
-        .into_iter()
-        .chain(["RUNNER_INPUT_FILE", "RUNNER_ASK_ID"])
+    for name in
+        INPUT_NAMES
+            .into_iter()
+            .chain(["RUNNER_INPUT_FILE", "RUNNER_ASK_ID", "RUNNER_EDITS_FILE"])
     {
         command.env_remove(name);
     }
@@ -102,6 +103,22 @@ pub fn build(
             .gate_file
             .iter()
             .map(|file| ("RUNNER_GATE_FILE", file)),
+    );
+    if let Some(edits) = &agent.arrival.edits {
+        command.env("RUNNER_EDITS_FILE", hand("edits", edits.as_bytes())?);
+    }
+    command.envs(
+        agent
+            .visit
+            .iter()
+            .map(|visit| ("RUNNER_STEP", visit.step.to_string())),
+    );
+    let snapshots = agent
+        .snapshots
+        .iter()
+        .filter(|(name, _)| !name.contains(['=', '\0']));
+    command.envs(
+        snapshots.map(|(name, snapshot)| (format!("RUNNER_SNAPSHOT_{name}"), &snapshot.tree)),
     );
     let output_file = match &agent.output_file {
         Some(file) => file.clone(),

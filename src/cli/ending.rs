@@ -1,0 +1,97 @@
+//! What a process says as it lets go of a run.
+
+use std::io::{self, IsTerminal};
+
+use serde_json::json;
+
+use super::error::{Exit, Result};
+use super::terminal;
+use crate::config::Config;
+use crate::driver::Outcome;
+use crate::journal::RunFolder;
+use crate::machine::{Run, Status};
+use crate::sys::text;
+
+pub struct Ended {
+    pub folder: RunFolder,
+    pub config: Config,
+    pub outcome: io::Result<Outcome>,
+}
+
+pub fn conclude(ended: Ended) -> Result<Exit> {
+    let Ended {
+        folder,
+        config,
+        outcome,
+    } = ended;
+    let resume = format!("runner resume {}", folder.id);
+    let Outcome {
+        run,
+        ending,
+        signal,
+        ..
+    } = match outcome {
+        Ok(outcome) => outcome,
+        Err(error) => {
+            terminal::say(&terminal::error(&error.to_string()));
+            terminal::say(&format!("Once that is put right, go on with:\n{resume}"));
+            return Ok(Exit::FAILED);
+        }
+    };
+    let totals = format!("{} and {}", terminal::count(run.steps, "step"), run.cost());
+    match (ending.status, &ending.reason) {
+        (Status::Failed, Some(reason)) => terminal::say(&terminal::error(reason)),
+        (Status::Finished, _) if config.quiet => {}
+        (status, Some(reason)) => terminal::say(&terminal::plain(&format!(
+            "{status} after {totals}: {reason}"
+        ))),
+        (status, None) => terminal::say(&format!("{status} after {totals}")),
+    }
+    for agent in run.agents().iter().filter(|_| run.is_over()) {
+        for text in &agent.said {
+            terminal::say(&terminal::warning(&format!(
+                "{} took no more turns, and never heard: {text}",
+                agent.id
+            )));
+        }
+    }
+    if ending.status == Status::Waiting {
+        terminal::print(&asking(&run, &resume))?;
+    }
+    if !run.is_over() {
+        terminal::say(&format!("To go on:\n{resume}"));
+    } else if let Some(result) = run.result().filter(|_| !config.json) {
+        // A pipe gets the very bytes.
+        let shown = if io::stdout().is_terminal() {
+            text::printable(result)
+        } else {
+            result.into()
+        };
+        terminal::print(&shown)?;
+    }
+    Ok(match (signal, ending.status) {
+        (Some(signal), _) => Exit::signalled(signal),
+        (_, Status::Finished) => Exit::OK,
+        (_, Status::Waiting) => Exit::ASKING,
+        (_, Status::Paused) => Exit::PAUSED,
+        _ => Exit::FAILED,
+    })
+}
+
+fn asking(run: &Run, resume: &str) -> String {
+    let first = run.open_gates().next();
+    let asking = json!({
+        "status": "asking",
+        "run_id": run.id(),
+        "workflow": run.start.workflow,
+        "asking": first.map(|gate| json!({
+            "ask_id": gate.id,
+            "agent_id": gate.agent,
+            "prompt": gate.prompt(),
+            "file": gate.file,
+        })),
+        "pending_count": run.open_gates().skip(1).count(),
+        "resume": format!("{resume} --input <reply>"),
+    });
+    asking.to_string()
+}

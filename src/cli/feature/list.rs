@@ -1,0 +1,41 @@
+//! `runner feature list`
+
+use clap::Args;
+
+use crate::cli::error::{Exit, Result};
+use crate::cli::surroundings::Surroundings;
+use crate::cli::terminal;
+use crate::sys::text;
+use crate::view::FeatureView;
+
+#[derive(Args)]
+pub struct ListArgs {
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
+    let features = FeatureView::all(&here.project)?;
+    if args.json {
+        return terminal::print_json(&features).map(|()| Exit::OK);
+    }
+    if features.is_empty() {
+        terminal::say("There are no features yet. Create one with: runner feature new ID");
+    }
+    for feature in features {
+        let name = text::summary(&feature.name, 200);
+        let mut lines = vec![match (feature.status, &feature.error) {
+            (Some(status), _) => format!("{name} {} [{status}]", status.emoji()),
+            (None, error) => format!("{name} ⚠️ [error] {}", error.as_deref().unwrap_or_default()),
+        }];
+        lines.extend(
+            feature
+                .artifacts
+                .iter()
+                .map(|artifact| format!("  {}", artifact.path)),
+        );
+        terminal::print(&terminal::plain(&lines.join("\n")))?;
+    }
+    Ok(Exit::OK)
+}

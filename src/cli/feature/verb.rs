@@ -1,0 +1,316 @@
+//! Drives a feature's run: to its end, or through one gate and on to the next.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::check;
+use crate::cli::args::SettingArgs;
+use crate::cli::ending::conclude;
+use crate::cli::error::{Error, Exit, Result};
+use crate::cli::session::{Launch, Session};
+use crate::cli::surroundings::Surroundings;
+use crate::cli::terminal::{self, Bystander};
+use crate::config::Config;
+use crate::driver::{self, AtGate, Outcome, Verdict};
+use crate::feature::{Entry, Feature, Stage, Verb};
+use crate::journal::{Reader, RunFolder};
+use crate::machine::{
+    AgentState, Answer, Cause, Channel, Event, Gate, GateKind, Meaning, Run, Work,
+};
+use crate::sys::{fs, text};
+use crate::workflow::{GateSettings, stem};
+
+const WORKFLOW: &str = "states/feature";
+/// The one gate that a single verb opens: `test` has nobody else to ask.
+const TEST_RESULT: &str = "TEST_RESULT";
+
+#[derive(Args)]
+pub struct Target {
+    /// The feature
+    id: String,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+/// A verb, as an answer to the gate of the feature's status.
+#[derive(Clone)]
+pub struct Order {
+    pub verb: Verb,
+    pub command: String,
+    pub words: String,
+}
+
+impl Order {
+    pub fn of(verb: Verb) -> Self {
+        Self {
+            verb,
+            command: verb.to_string(),
+            words: String::new(),
+        }
+    }
+
+    pub fn when(self, flag: bool, command: &str) -> Self {
+        if flag {
+            Self {
+                command: command.to_owned(),
+                ..self
+            }
+        } else {
+            self
+        }
+    }
+
+    /// What `run` does by itself at a status that needs no decision.
+    fn without_asking(stage: Stage) -> Option<Self> {
+        let first = stage.verbs().first().filter(|_| stage != Stage::Testing);
+        first
+            .filter(|verb| matches!(verb, Verb::Spec | Verb::Plan | Verb::Build | Verb::Test))
+            .copied()
+            .map(Self::of)
+    }
+
+    /// The answer to the run's open gate, if that takes this order.
+    fn answer<'a>(&self, run: &'a Run) -> Option<(&'a Gate, Answer)> {
+        let takes = |gate: &&Gate| matches!(&gate.kind, GateKind::State { commands, .. } if commands.contains_key(&self.command));
+        let answer = Answer {
+            reply: format!("/{}\n{}", self.command, self.words)
+                .trim_end()
+                .to_owned(),
+            edits: text::diff("", &self.words, "asked", "answered"),
+            meaning: Meaning::Command {
+                command: self.command.clone(),
+            },
+        };
+        Some((run.open_gates().find(takes)?, answer))
+    }
+
+    fn check(&self, feature: &Feature, config: &Config) -> Result<()> {
+        let status = feature.status()?;
+        check::allowed(feature, status.stage, self.verb)?;
+        match self.command.as_str() {
+            "approve" if !matches!(status.last_tests(), Some((true, _))) => {
+                Err(Error::failed(format!(
+                    "the last tests of {} did not pass; run `test` again, or approve with --force",
+                    feature.id
+                )))
+            }
+            "passed" | "failed" if config.feature.test_command.is_some() => Err(Error::usage(
+                "there is a `testCommand`, and it decides whether the tests pass",
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// `asked` is one verb; without it, the feature is taken as far as it will go.
+pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) -> Result<Exit> {
+    let feature = Feature::new(&here.project, &target.id).map_err(Error::usage)?;
+    let here = &Surroundings {
+        dir: here.project.root.clone(),
+        project: here.project.clone(),
+    };
+    let config = here.config_without_warnings()?;
+    let stage = feature.status()?.stage;
+    if asked.is_none() && stage == Stage::Implemented {
+        return report(&feature);
+    }
+    let mut order = asked.clone().or_else(|| Order::without_asking(stage));
+    if let Some(order) = &order {
+        order.check(&feature, &config)?;
+        check::needs(&feature, &config, order.verb).await?;
+    }
+    check::overrides(&config)?
+        .warnings()
+        .for_each(|warning| terminal::say(&terminal::warning(&warning)));
+
+    let turn = fs::try_lock(&feature.local("command.lock")?)?;
+    let mut current = find_run(here, &feature)?;
+    if turn.is_none()
+        || current
+            .as_ref()
+            .is_some_and(|(folder, _)| folder.is_alive())
+    {
+        return join(&feature, &config, current, asked).await;
+    }
+    if let Some((folder, _)) = current.take_if(|(_, run)| !follows_file(run, stage, order.as_ref()))
+    {
+        driver::cancel(&folder, &config, &mut Bystander).await?;
+    }
+    let vars = BTreeMap::from([(
+        "pace".to_owned(),
+        if asked.is_some() { "verb" } else { "run" }.to_owned(),
+    )]);
+    let mut session = match &current {
+        None => {
+            let launch = Launch {
+                workflow: WORKFLOW.into(),
+                input: Some(feature.id.clone()),
+                vars,
+                ..Launch::default()
+            };
+            Session::start(here, launch, &target.settings)?
+        }
+        Some((folder, run)) => {
+            // Resuming finishes what the same verb had begun.
+            order.take_if(|order| variable(run, "verb") == order.command);
+            if let Some((gate, answer)) = order.as_ref().and_then(|order| order.answer(run)) {
+                driver::answer(
+                    folder,
+                    &config,
+                    &mut Bystander,
+                    &gate.id,
+                    answer,
+                    Channel::Command,
+                )
+                .await?;
+                order = None;
+            }
+            Session::resume(here, folder, vars, None, &target.settings)?
+        }
+    };
+    let (single, began) = (asked.is_some(), chrono::Utc::now());
+    session.attend(move |agent: &AgentState, gate: &GateSettings| {
+        match order
+            .take()
+            .and_then(|order| Some((gate.commands.get(&order.command)?, order.words)))
+        {
+            Some((next, words)) => AtGate::Pass {
+                next: next.clone(),
+                input: words,
+            },
+            None if single && stem(&agent.state) != TEST_RESULT => AtGate::Leave,
+            None => AtGate::Open,
+        }
+    });
+    let ended = session.drive(here).await?;
+    log_lost_sessions(&feature, &ended.folder, began)?;
+    match (&ended.outcome, asked) {
+        (
+            Ok(Outcome {
+                left_at_gate: true, ..
+            }),
+            Some(order),
+        ) => arrived(&feature, order.verb),
+        _ => conclude(ended),
+    }
+}
+
+fn find_run(here: &Surroundings, feature: &Feature) -> Result<Option<(RunFolder, Run)>> {
+    let is_its = |run: &Run| {
+        run.start.scope.name() == "feature"
+            && stem(&run.start.state) == "1_START"
+            && run.start.input.as_ref() == Some(&feature.id)
+    };
+    Ok(here.unfinished()?.into_iter().find(|(_, run)| is_its(run)))
+}
+
+fn variable<'a>(run: &'a Run, name: &str) -> &'a str {
+    run.agents()[0].vars.get(name).map_or("", String::as_str)
+}
+
+/// Whether the run is still the one to go on with, given what the status file says.
+fn follows_file(run: &Run, stage: Stage, order: Option<&Order>) -> bool {
+    let Ok(believed) = variable(run, "status").parse::<Stage>() else {
+        return true;
+    };
+    let at_gate = run.agents()[0]
+        .visit
+        .as_ref()
+        .is_some_and(|visit| matches!(visit.entry.work, Work::Gate { .. }));
+    // Between two gates the file may be one verb ahead of the journal.
+    let ahead = |verb: &Verb| {
+        verb.leads_to() == stage || (*verb == Verb::Build && stage == Stage::Building)
+    };
+    let abandoned = |order: &Order| {
+        stage == Stage::Building && !["", "reject", &order.command].contains(&variable(run, "verb"))
+    };
+    (believed == stage || (!at_gate && believed.verbs().iter().any(ahead)))
+        && !order.is_some_and(abandoned)
+}
+
+/// Another process drives the feature. A verb can still answer the gate that it waits at.
+async fn join(
+    feature: &Feature,
+    config: &Config,
+    current: Option<(RunFolder, Run)>,
+    asked: Option<Order>,
+) -> Result<Exit> {
+    let busy = || {
+        Error::failed(format!(
+            "another command is changing {}; `runner status` shows where it stands",
+            feature.id
+        ))
+    };
+    let ((folder, run), order) = current.zip(asked).ok_or_else(busy)?;
+    let (gate, answer) = order.answer(&run).ok_or_else(busy)?;
+    let lines = feature.status()?.history.len();
+    if driver::answer(
+        &folder,
+        config,
+        &mut Bystander,
+        &gate.id,
+        answer,
+        Channel::Command,
+    )
+    .await?
+        != Verdict::Won
+    {
+        return Err(busy());
+    }
+    // So that whoever looks next sees what this verb did.
+    while feature.status()?.history.len() == lines
+        && folder.is_alive()
+        && folder.replay()?.open_gates().next().is_none()
+    {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    terminal::say(&format!("run {} goes on from here", folder.id));
+    report(feature)
+}
+
+fn log_lost_sessions(
+    feature: &Feature,
+    folder: &RunFolder,
+    since: chrono::DateTime<chrono::Utc>,
+) -> Result<()> {
+    let mut lost = Vec::new();
+    Reader::open(folder)?.replay(|run, record| {
+        if matches!(&record.event, Event::Failed { failure, .. } if failure.cause == Cause::ConversationLost && record.at >= since) {
+            lost.extend(run.agents()[0].prompt().and_then(|prompt| prompt.settings.session.clone()));
+        }
+    })?;
+    for name in lost {
+        feature.record(
+            &Entry::now(
+                "system",
+                &format!("The {name} session was lost, and replaced by a new one"),
+            ),
+            None,
+        )?;
+    }
+    Ok(())
+}
+
+fn arrived(feature: &Feature, verb: Verb) -> Result<Exit> {
+    match feature.status()?.stage {
+        stage if stage == verb.leads_to() => report(feature),
+        stage => Err(Error::failed(format!(
+            "{} is {stage}; its history says why",
+            feature.id
+        ))),
+    }
+}
+
+fn report(feature: &Feature) -> Result<Exit> {
+    let stage = feature.status()?.stage;
+    terminal::print(&stage.to_string())?;
+    for verb in stage.verbs() {
+        terminal::say(&terminal::dim(&format!(
+            "next: runner feature {verb} {}",
+            feature.id
+        )));
+    }
+    Ok(Exit::OK)
+}

@@ -1,0 +1,65 @@
+//! Makes an addition to a file happen once, though the step that makes it may be run again.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::sys::{fs, text};
+
+pub struct Once {
+    notes: PathBuf,
+    /// Names the run and its step; `None` outside a run.
+    step: Option<String>,
+}
+
+/// For the latest step: what it set out to add, and how long the file was before.
+#[derive(Default, Serialize, Deserialize)]
+struct Notes {
+    step: String,
+    lengths: BTreeMap<String, u64>,
+}
+
+impl Once {
+    pub fn new(notes: PathBuf, step: Option<String>) -> Self {
+        Self { notes, step }
+    }
+
+    /// Calls `add`, which makes `file` longer, unless it has done so for `what` in this step.
+    pub fn add(
+        &self,
+        what: &str,
+        file: &Path,
+        add: impl FnOnce() -> io::Result<()>,
+    ) -> io::Result<bool> {
+        let length = file.metadata().map_or(0, |file| file.len());
+        match self.note(what, length)? {
+            Some(before) if length > before => Ok(false),
+            _ => add().map(|()| true),
+        }
+    }
+
+    /// Whether this step has not come here before.
+    pub fn is_first(&self, what: &str) -> io::Result<bool> {
+        self.note(what, 0).map(|before| before.is_none())
+    }
+
+    fn note(&self, what: &str, length: u64) -> io::Result<Option<u64>> {
+        let Some(step) = &self.step else {
+            return Ok(None);
+        };
+        let stored = fs::optional(text::read(&self.notes))?
+            .and_then(|json| serde_json::from_str::<Notes>(&json).ok());
+        let mut notes = stored
+            .filter(|notes| notes.step == *step)
+            .unwrap_or_default();
+        let key = text::sha256(what);
+        if let Some(before) = notes.lengths.get(&key) {
+            return Ok(Some(*before));
+        }
+        notes.step.clone_from(step);
+        notes.lengths.insert(key, length);
+        fs::replace(&self.notes, serde_json::to_vec(&notes)?).map(|()| None)
+    }
+}

@@ -1,0 +1,187 @@
+//! `<id>.status.md`: front matter, and a history with the newest line first.
+
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{Entry, Stage};
+use crate::sys::edit::Editable;
+use crate::sys::{markdown, text, yaml};
+
+pub struct StatusFile {
+    pub name: Option<String>,
+    pub stage: Stage,
+    pub history: Vec<Entry>,
+    file: Editable,
+    /// The status as it is spelled in the file, and the start of the newest history line.
+    stage_span: Range<usize>,
+    newest: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "`key: value` lines")]
+struct Front {
+    name: Option<String>,
+    status: String,
+}
+
+impl StatusFile {
+    pub(super) fn text_of_new(id: &str, name: &str) -> String {
+        let first = Entry::now("user", "Feature requested");
+        let created = first.at.format("%Y-%m-%dT%H:%M:%SZ");
+        let (id, name) = (yaml::scalar(id), yaml::scalar(name));
+        format!(
+            "---\nid: {id}\nname: {name}\nstatus: {}\ncreated_at: {created}\n---\n\n{first}\n",
+            Stage::Requested
+        )
+    }
+
+    pub(super) fn read(path: &Path) -> io::Result<Self> {
+        let file = Editable::read(path)?;
+        let source = file.text();
+        let broken = |line: usize, why: &str| {
+            io::Error::new(
+                io::ErrorKind::InvalidData,
+                format!("{}:{line}: {why}", path.display()),
+            )
+        };
+        let (front, body) = markdown::front_matter(source).ok_or_else(|| {
+            broken(
+                1,
+                "it must start with `id`, `name` and `status` between two `---` lines",
+            )
+        })?;
+        let above = text::line_of(source, front.start) - 1;
+        let Front { name, status } = yaml::parse(&source[front.clone()]).map_err(|error| {
+            let (line, why) = yaml::explain(&error);
+            broken(above + line.unwrap_or(1), &why)
+        })?;
+        let stage_span = value_span(source, front, &status).ok_or_else(|| {
+            broken(
+                above + 1,
+                "write the status on one line, as `status: draft`",
+            )
+        })?;
+        let stage = status
+            .parse()
+            .map_err(|why: String| broken(text::line_of(source, stage_span.start), &why))?;
+        let entries: Vec<_> = lines_at(source, body..source.len())
+            .filter_map(|(at, line)| Some((at, Entry::parse(line)?)))
+            .collect();
+        let newest = entries.first().map(|(at, _)| *at);
+        let history = entries.into_iter().map(|(_, entry)| entry).collect();
+        Ok(Self {
+            name,
+            stage,
+            history,
+            file,
+            stage_span,
+            newest,
+        })
+    }
+
+    pub(super) fn add(mut self, entry: &Entry, stage: Option<Stage>) -> io::Result<()> {
+        let line = format!("{entry}\n");
+        match self.newest {
+            Some(at) => self.file.splice(at..at, &line),
+            None => self.file.append(&line),
+        }
+        if let Some(stage) = stage.filter(|stage| *stage != self.stage) {
+            self.file.splice(self.stage_span, &stage.to_string());
+        }
+        self.file.save()
+    }
+}
+
+/// The lines of a range, each with its offset in `source`.
+fn lines_at(source: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+    source[range.clone()]
+        .split_inclusive('\n')
+        .scan(range.start, |at, line| {
+            Some((std::mem::replace(at, *at + line.len()), line))
+        })
+}
+
+/// Where `value` stands on the top-level `status` line, within its quotes if it has any.
+fn value_span(source: &str, front: Range<usize>, value: &str) -> Option<Range<usize>> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let is_status = |line: &str| {
+        line.split_once(':')
+            .is_some_and(|(key, _)| key.trim().trim_matches(['"', '\'']) == "status")
+    };
+    let (at, line) = lines_at(source, front)
+        .filter(|(_, line)| is_status(line))
+        .min_by_key(|(_, line)| indent(line))?;
+    let colon = line.find(':')?;
+    let start = at + colon + line[colon..].find(value)?;
+    Some(start..start + value.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::sys::property::seeded;
+
+    fn file(text: &str) -> tempfile::NamedTempFile {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        file
+    }
+
+    #[test]
+    fn an_update_changes_nothing_else() {
+        let before = "---\r\nteam:\r\n  status: busy\r\nstatus: 'Draft'  # for now\r\n---\r\nNotes.\r\n2025-03-01T11:50:00.123Z  [bot]  Hello\r\n";
+        let file = file(before);
+        let entry = Entry::now("user", "Spec\napproved");
+        StatusFile::read(file.path())
+            .unwrap()
+            .add(&entry, Some(Stage::SpecReviewed))
+            .unwrap();
+
+        let after = before
+            .replace("Draft", "spec-reviewed")
+            .replace("2025-03", &format!("{entry}\r\n2025-03"));
+        assert_eq!(std::fs::read_to_string(&file).unwrap(), after);
+        assert_eq!(
+            StatusFile::read(file.path()).unwrap().history[0].text,
+            "Spec approved"
+        );
+    }
+
+    #[test]
+    fn an_unknown_status_is_named_by_line() {
+        let error = StatusFile::read(file("---\nid: a\nstatus: done\n---\n").path())
+            .err()
+            .unwrap();
+        assert!(
+            error.to_string().contains(":3: `done` is not a status"),
+            "{error}"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(seeded(128))]
+
+        #[test]
+        fn any_name_survives(name in r#"([:#"'\\\n \[{&*é\x7f\u{85}\u{2028}]|---|no|1\.10|status: x){0,6}"#) {
+            let status = StatusFile::read(file(&StatusFile::text_of_new("007", &name)).path()).unwrap();
+            prop_assert_eq!(status.name, Some(name));
+            prop_assert_eq!((status.stage, status.history.len()), (Stage::Requested, 1));
+        }
+
+        #[test]
+        fn any_file_takes_an_update_or_is_refused(text in r#"(---\n)?(status: |draft|"|é|\n|\r\n| |---\n|2025-03-01T11:50:00Z \[a\] b){0,10}"#) {
+            let file = file(&text);
+            if let Ok(status) = StatusFile::read(file.path()) {
+                let lines = status.history.len();
+                status.add(&Entry::now("user", "x"), Some(Stage::Testing)).unwrap();
+                let status = StatusFile::read(file.path()).unwrap();
+                prop_assert_eq!((status.stage, status.history.len()), (Stage::Testing, lines + 1));
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Where each feature of a project stands.
+
+use std::io;
+
+use serde::Serialize;
+
+use crate::feature::{Artifact, Feature, Stage, Verb};
+use crate::journal::Project;
+
+#[derive(Serialize)]
+pub struct FeatureView {
+    pub id: String,
+    pub name: String,
+    /// `None` where there is an `error`.
+    pub status: Option<Stage>,
+    pub error: Option<String>,
+    /// The verbs that its status allows.
+    pub verbs: &'static [Verb],
+    /// Those that exist.
+    pub artifacts: Vec<ArtifactView>,
+}
+
+#[derive(Serialize)]
+pub struct ArtifactView {
+    pub kind: &'static str,
+    pub path: String,
+}
+
+impl FeatureView {
+    /// By id. A broken status file hides no other.
+    pub fn all(project: &Project) -> io::Result<Vec<Self>> {
+        Ok(Feature::all(project)?.iter().map(Self::of).collect())
+    }
+
+    fn of(feature: &Feature) -> Self {
+        let (status, error) = match Feature::new(&feature.project, &feature.id)
+            .and_then(|feature| feature.status())
+        {
+            Ok(status) => (Some(status), None),
+            Err(error) => (None, Some(error.to_string())),
+        };
+        let artifacts = Artifact::ALL
+            .into_iter()
+            .filter(|artifact| feature.path(*artifact).is_file());
+        let stage = status.as_ref().map(|status| status.stage);
+        Self {
+            id: feature.id.clone(),
+            name: status
+                .and_then(|status| status.name)
+                .unwrap_or_else(|| feature.default_name()),
+            status: stage,
+            error,
+            verbs: stage.map_or(&[], Stage::verbs),
+            artifacts: artifacts
+                .map(|artifact| ArtifactView {
+                    kind: artifact.suffix(),
+                    path: feature.relative(artifact),
+                })
+                .collect(),
+        }
+    }
+}
