@@ -161,9 +161,7 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
                     &config,
                     &mut Bystander,
                     &gate.id,
-                    answer,
-                    Channel::Command,
-                )
+                    answer, &[], Channel::Command)
                 .await?;
                 order = None;
             }
@@ -251,9 +249,7 @@ async fn join(
         config,
         &mut Bystander,
         &gate.id,
-        answer,
-        Channel::Command,
-    )
+        answer, &[], Channel::Command)
     .await?
         != Verdict::Won
     {
