@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
-use super::{Entry, Stage, StatusFile, request};
+use super::{Entry, Stage, StatusFile, ledger, request};
 use crate::journal::Project;
 use crate::sys::fs::{self, At};
 use crate::sys::text;
@@ -190,12 +190,22 @@ impl Feature {
             Some(text) => fs::create(&request_file, text)?,
             None => fs::create(&request_file, request::skeleton(name))?,
         }
-        fs::create(&status_file, StatusFile::text_of_new(&self.id, name))
+        fs::create(&status_file, StatusFile::text_of_new(&self.id, name))?;
+        self.update_ledger()
     }
 
     /// Adds a line to the history, with the status that it brings, in one write.
     pub fn record(&self, entry: &Entry, stage: Option<Stage>) -> io::Result<()> {
         let _held = self.hold()?;
-        self.status()?.add(entry, stage)
+        self.status()?.add(entry, stage)?;
+        self.update_ledger()
+    }
+
+    /// A broken ledger interrupts no work under way: the next command reports it as it starts.
+    fn update_ledger(&self) -> io::Result<()> {
+        match ledger::follow_while_held(self) {
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Ok(()),
+            result => result.map(drop),
+        }
     }
 }

@@ -78,6 +78,13 @@ impl StatusFile {
         self.history.iter().filter_map(number).collect()
     }
 
+    pub fn rejections(&self) -> usize {
+        self.history
+            .iter()
+            .filter(|entry| entry.text.starts_with(REJECTED))
+            .count()
+    }
+
     /// The rejection that still waits for its rework.
     pub fn open_rejection(&self) -> Option<&Entry> {
         self.latest(&[REJECTED, REWORKED])

@@ -2,6 +2,7 @@
 
 mod files;
 mod history;
+pub mod ledger;
 mod once;
 mod overrides;
 mod plan;

@@ -48,23 +48,29 @@ pub fn scalar(text: &str) -> String {
         && !text.ends_with(' ')
         // Older readers take more words for booleans than ours does.
         && !["y", "n", "yes", "no", "on", "off", "true", "false", "null"].contains(&text.to_lowercase().as_str());
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        c if c.is_control()
-            || matches!(
-                c,
-                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-            ) =>
-        {
-            format!("\\u{:04x}", u32::from(c))
-        }
-        c => c.to_string(),
-    };
     if is_plain {
         text.to_owned()
     } else {
-        format!("\"{}\"", text.chars().map(escape).collect::<String>())
+        double_quoted(text)
     }
+}
+
+/// Whether only [`double_quoted`] text can hold it.
+pub fn needs_escape(c: char) -> bool {
+    c.is_control()
+        || matches!(
+            c,
+            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+        )
+}
+
+pub fn double_quoted(text: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\\' | '\n' | '\t' => c.escape_default().to_string(),
+        c if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
+        c => c.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
 /// An error's line, and its message without the position that the library appends.

@@ -4,16 +4,21 @@ use std::io;
 
 use serde::Serialize;
 
+use crate::feature::ledger::{self, Summary};
 use crate::feature::{Artifact, Feature, Stage, Verb};
 use crate::journal::Project;
+use crate::sys::fs;
 
 #[derive(Serialize)]
 pub struct FeatureView {
     pub id: String,
     pub name: String,
-    /// `None` where there is an `error`.
+    /// `None` where there is an `error`, or only a ledger.
     pub status: Option<Stage>,
     pub error: Option<String>,
+    pub ledger: Option<Summary>,
+    /// Why a ledger that exists cannot be read.
+    pub ledger_error: Option<String>,
     /// The verbs that its status allows.
     pub verbs: &'static [Verb],
     /// Those that exist.
@@ -29,7 +34,7 @@ pub struct ArtifactView {
 impl FeatureView {
     /// By id. A broken status file hides no other.
     pub fn all(project: &Project) -> io::Result<Vec<Self>> {
-        Ok(Feature::all(project)?.iter().map(Self::of).collect())
+        Ok(ledger::features(project)?.iter().map(Self::of).collect())
     }
 
     fn of(feature: &Feature) -> Self {
@@ -37,6 +42,11 @@ impl FeatureView {
             .and_then(|feature| feature.status())
         {
             Ok(status) => (Some(status), None),
+            Err(_) if !feature.path(Artifact::Status).exists() => (None, None),
+            Err(error) => (None, Some(error.to_string())),
+        };
+        let (ledger, ledger_error) = match fs::optional(ledger::summary(feature)) {
+            Ok(ledger) => (ledger, None),
             Err(error) => (None, Some(error.to_string())),
         };
         let artifacts = Artifact::ALL
@@ -47,9 +57,12 @@ impl FeatureView {
             id: feature.id.clone(),
             name: status
                 .and_then(|status| status.name)
+                .or_else(|| ledger.as_ref()?.name.clone())
                 .unwrap_or_else(|| feature.default_name()),
             status: stage,
             error,
+            ledger,
+            ledger_error,
             verbs: stage.map_or(&[], Stage::verbs),
             artifacts: artifacts
                 .map(|artifact| ArtifactView {

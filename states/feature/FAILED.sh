@@ -4,11 +4,14 @@ set -euo pipefail
 tool() { "$RUNNER_BIN" feature tool "$@"; }
 
 tool log system "Claude session failed" --detail "$RUNNER_INPUT_FILE"
+case ${retry:?} in
+    BUILD_PHASE | REWORK | FIX) tool task-failed "$RUNNER_INPUT_FILE" ;;
+esac
 if tool first-time; then
     echo "The Claude session failed, and the status is kept: $(cat "$RUNNER_INPUT_FILE")" >&2
     exit 1
 fi
-case ${retry:?} in
+case $retry in
     WRITE_SPEC) echo "<goto>WRITE_SPEC</goto>" ;;
     WRITE_PLAN) echo "<goto>WRITE_PLAN</goto>" ;;
     REVISE_DOCUMENT) echo "<goto>REVISE_DOCUMENT</goto>" ;;

@@ -17,6 +17,7 @@ mod feat;
 mod gate;
 mod journal;
 mod kill;
+mod ledger;
 mod manifest;
 mod manual;
 mod permissions;

@@ -3,7 +3,7 @@
 use crate::agent::claude;
 use crate::cli::error::{Error, Result};
 use crate::config::{Config, ReviewMode};
-use crate::feature::{Artifact, Feature, Overrides, PHASE_FORM, Stage, Verb};
+use crate::feature::{Artifact, Feature, Overrides, PHASE_FORM, Stage, Verb, ledger};
 use crate::sys::git::Repository;
 
 pub fn allowed(feature: &Feature, stage: Stage, verb: Verb) -> Result<()> {
@@ -43,6 +43,7 @@ pub async fn needs(feature: &Feature, config: &Config, verb: Verb) -> Result<()>
         Verb::Build if feature.phases()?.is_empty() => {
             return Err(Error::failed(no_phases(feature)));
         }
+        Verb::Build => ledger::check_unblocked(feature)?,
         _ => {}
     }
     if matches!(verb, Verb::Build | Verb::Review) {

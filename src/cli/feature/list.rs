@@ -27,8 +27,15 @@ pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
         let name = text::summary(&feature.name, 200);
         let mut lines = vec![match (feature.status, &feature.error) {
             (Some(status), _) => format!("{name} {} [{status}]", status.emoji()),
-            (None, error) => format!("{name} ⚠️ [error] {}", error.as_deref().unwrap_or_default()),
+            (None, Some(error)) => format!("{name} ⚠️ [error] {error}"),
+            (None, None) => format!("{name} 📒 [ledger only: {}]", feature.id),
         }];
+        lines.extend(feature.ledger.map(|ledger| format!("  ledger: {ledger}")));
+        lines.extend(
+            feature
+                .ledger_error
+                .map(|error| format!("  ledger: {error}")),
+        );
         lines.extend(
             feature
                 .artifacts

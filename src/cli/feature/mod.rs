@@ -1,6 +1,7 @@
 //! `runner feature`
 
 mod check;
+mod ledger;
 mod list;
 mod new;
 mod tool;
@@ -68,6 +69,8 @@ enum Command {
         #[command(flatten)]
         target: Target,
     },
+    /// Show, check, repair or update a feature's feature.yaml
+    Ledger(ledger::LedgerArgs),
     /// The small commands that the pipeline's own states call
     Tool(tool::ToolArgs),
 }
@@ -76,6 +79,7 @@ pub async fn feature(here: &Surroundings, args: FeatureArgs) -> Result<Exit> {
     let (target, order) = match args.command {
         Command::New(args) => return new::new(here, &args),
         Command::List(args) => return list::list(here, &args),
+        Command::Ledger(args) => return ledger::ledger(here, args),
         Command::Tool(args) => return tool::tool(here, args).await,
         Command::Run(target) => return verb::drive(here, target, None).await,
         Command::Spec(target) => (target, Order::of(Verb::Spec)),

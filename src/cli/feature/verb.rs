@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::check;
+use super::{check, ledger};
 use crate::cli::args::SettingArgs;
 use crate::cli::ending::conclude;
 use crate::cli::error::{Error, Exit, Result};
@@ -113,6 +113,7 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
     };
     let config = here.config_without_warnings()?;
     let stage = feature.status()?.stage;
+    ledger::catch_up(&feature)?;
     if asked.is_none() && stage == Stage::Implemented {
         return report(&feature);
     }
@@ -161,7 +162,10 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
                     &config,
                     &mut Bystander,
                     &gate.id,
-                    answer, &[], Channel::Command)
+                    answer,
+                    &[],
+                    Channel::Command,
+                )
                 .await?;
                 order = None;
             }
@@ -249,7 +253,10 @@ async fn join(
         config,
         &mut Bystander,
         &gate.id,
-        answer, &[], Channel::Command)
+        answer,
+        &[],
+        Channel::Command,
+    )
     .await?
         != Verdict::Won
     {

@@ -10,7 +10,7 @@ use super::{Tool, show, succeeds};
 use crate::cli::error::{Error, Exit, Result};
 use crate::cli::feature::check;
 use crate::cli::terminal;
-use crate::feature::{Artifact, Feature};
+use crate::feature::{Artifact, Feature, ledger};
 use crate::sys::fs::{self, At};
 use crate::sys::git::Repository;
 use crate::sys::text;
@@ -47,6 +47,8 @@ pub enum Operation {
     MissingFiles,
     /// Print the reason for the rejection, the last review, and the output of failed tests
     Rejection,
+    /// Count a failed call of BUILDER in the ledger; FILE says why it failed
+    TaskFailed { file: PathBuf },
     /// Succeed if there is a test command
     HasTestCommand,
     /// Run the test command, and succeed if it does
@@ -120,6 +122,11 @@ impl Tool {
                 }
             }
             Operation::Rejection => terminal::print(&self.rejection()?)?,
+            Operation::TaskFailed { file } => {
+                let count = || ledger::task_failed(feature, text::read(&file)?.trim());
+                self.once
+                    .add("task-failed", &ledger::path(feature), count)?;
+            }
             Operation::HasTestCommand => {
                 return Ok(succeeds(self.config.feature.test_command.is_some()));
             }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::check;
+use super::{check, ledger};
 use crate::cli::error::{Error, Exit, Result};
 use crate::cli::surroundings::{Surroundings, environment};
 use crate::cli::terminal;
@@ -137,6 +137,7 @@ impl Tool {
 
     async fn begin(&self, verb: Verb) -> Result<()> {
         let stage = self.feature.status()?.stage;
+        ledger::catch_up(&self.feature)?;
         // A second run of this step finds the status that its first run wrote.
         if stage != verb.leads_to() {
             check::allowed(&self.feature, stage, verb)?;

@@ -1,0 +1,336 @@
+use proptest::prelude::*;
+
+use super::*;
+use crate::feature::{Artifact, Entry, Stage};
+use crate::sys::property::seeded;
+
+/// Everything marked `theirs` must outlast any update.
+const FOREIGN: &str = r#"# theirs: at the top
+---
+status:   # theirs: out of order
+    phase: "research"   # theirs: beside a value of ours
+    completedPhases: [theirs, "and theirs"]
+    progress: {completed: 0, total: 2, percentage: 0, theirs: 1.10}
+    currentTask:   # theirs: after nothing
+    lastUpdated: 2025-01-02T03:04:05.678Z
+    note: >
+        theirs, folded é
+        and theirs again
+
+# theirs: between sections
+feature:
+    id: demo
+    name: 'theirs: ''quoted'''
+    branch: theirs
+    lifecycle: research
+validation:
+    gatesPassed:
+        ['theirs']
+tasks:
+    failed: []  # theirs: beside a list
+checkpoints:
+-   phase: feature-created
+    completedAt: '2025-01-02T03:04:05Z'
+    notes: |
+        theirs, literal
+# theirs: after a list
+errors:
+    current: ~ # theirs: beside null
+    history:
+      - message: theirs
+theirs: at the end"#;
+
+fn feature() -> (tempfile::TempDir, Feature) {
+    let folder = tempfile::tempdir().unwrap();
+    let feature = Feature::new(
+        &Project {
+            root: folder.path().to_owned(),
+        },
+        "demo",
+    )
+    .unwrap();
+    (folder, feature)
+}
+
+fn write(feature: &Feature, name: &str, text: &str) {
+    fs::put(
+        &feature.project.root.join("specs/demo").join(name),
+        Some(text),
+    )
+    .unwrap();
+}
+
+fn read(feature: &Feature) -> String {
+    std::fs::read_to_string(path(feature)).unwrap()
+}
+
+fn errors(feature: &Feature) -> Vec<Finding> {
+    check(feature)
+        .unwrap()
+        .into_iter()
+        .filter(|finding| finding.level == Level::Error)
+        .collect()
+}
+
+/// Every step, in an order in which each is allowed.
+fn life(words: &str) -> Vec<Step> {
+    let (words, ids) = (
+        || words.to_owned(),
+        || vec![words.to_owned(), "7".to_owned()],
+    );
+    let failed = |attempt| Step::TaskFailed {
+        details: words(),
+        attempt: Some(attempt),
+    };
+    vec![
+        Step::New {
+            name: Some(words()),
+        },
+        Step::ResearchDone,
+        Step::PlanDone {
+            gates: ids(),
+            total: Some(2),
+        },
+        Step::ImplementStarts,
+        Step::Progress,
+        failed(1),
+        failed(2),
+        failed(3),
+        Step::ErrorResolved {
+            resolution: words(),
+        },
+        Step::TaskDone {
+            task: "task-1".into(),
+        },
+        Step::TaskDone {
+            task: "task-2".into(),
+        },
+        Step::ImplementDone,
+        Step::PrOpened { url: words() },
+        Step::AwaitingReviews,
+        Step::Fixing { comments: ids() },
+        Step::Fixed {
+            iteration: 1,
+            comments: vec![words()],
+        },
+        Step::LimitReached { comments: ids() },
+        Step::ReviewFailed { comments: ids() },
+        Step::NothingToFix,
+        Step::Approved,
+        Step::Merged,
+    ]
+}
+
+#[test]
+fn a_repeated_step_counts_nothing_twice() {
+    let (_folder, feature) = feature();
+    let times = regex::Regex::new(r"\d{4}-[\d:T-]+Z").unwrap();
+    for step in life("words") {
+        record(&feature, &step).unwrap();
+        let once = read(&feature);
+        record(&feature, &step).unwrap();
+        assert_eq!(
+            times.replace_all(&read(&feature), ""),
+            times.replace_all(&once, ""),
+            "{step:?}"
+        );
+    }
+    let summary = summary(&feature).unwrap();
+    assert_eq!(
+        summary.to_string(),
+        "complete / complete, 2 of 2 tasks (100%)"
+    );
+    assert_eq!(summary.review_loop.unwrap().addressed, ["words"]);
+}
+
+#[test]
+fn an_update_changes_only_its_own_bytes() {
+    let (_folder, feature) = feature();
+    write(&feature, "feature.yaml", FOREIGN);
+    record(&feature, &Step::ResearchDone).unwrap();
+
+    let now = summary(&feature).unwrap().last_updated.unwrap();
+    let checkpoint = format!(
+        "- phase: 'research-complete'\n  completedAt: '{now}'\n  completedBy: 'runner:research-done'\n"
+    );
+    let expected = FOREIGN
+        .replace("\"research\"", "\"planning\"")
+        .replace("lifecycle: research", "lifecycle: planning")
+        .replace("2025-01-02T03:04:05.678Z", &now)
+        .replace(
+            "theirs again\n",
+            "theirs again\n    lastUpdatedBy: 'runner:research-done'\n",
+        )
+        .replace("literal\n", &format!("literal\n{checkpoint}"));
+    assert_eq!(read(&feature), expected);
+}
+
+#[test]
+fn halves_round_up() {
+    let percentages =
+        [(7, 12), (8, 12), (1, 8), (0, 0)].map(|(done, total)| document::percentage(done, total));
+    assert_eq!(percentages, [58, 67, 13, 0]);
+}
+
+#[test]
+fn the_first_source_with_tasks_wins() {
+    let (_folder, feature) = feature();
+    let counted = || {
+        (
+            tasks::Tasks::of(&feature).count(),
+            tasks::Tasks::of(&feature).next(0, 9).unwrap(),
+        )
+    };
+    write(&feature, "tasks.yaml", "tasks: [unclosed");
+    assert_eq!(counted(), (None, "task-1".into()));
+    write(
+        &feature,
+        "tasks.md",
+        "- [ ] a\n- [x] b\n\n```\n- [ ] no\n## Task 1\n```\n",
+    );
+    assert_eq!(counted(), (Some(2), "task-1".into()));
+    fs::put(&feature.path(Artifact::Plan), Some("## Phase 4: a\n")).unwrap();
+    assert_eq!(counted(), (Some(1), "task-4".into()));
+    write(
+        &feature,
+        "tasks.md",
+        "## Task 1\n## Task 2: b\n## Task 9\n## Task list\n",
+    );
+    assert_eq!(counted(), (Some(3), "task-1".into()));
+    write(&feature, "tasks.yaml", "tasks:\n  - id: store\n");
+    assert_eq!(counted(), (Some(1), "store".into()));
+}
+
+#[test]
+fn the_ledger_follows_the_pipeline() {
+    let (_folder, feature) = feature();
+    feature.create("Demo", None).unwrap();
+    fs::put(
+        &feature.path(Artifact::Plan),
+        Some("## Phase 1: a\n## Phase 2: b\n"),
+    )
+    .unwrap();
+    let log = |text: &str, stage, expected: &str| {
+        feature.record(&Entry::now("system", text), stage).unwrap();
+        assert_eq!(summary(&feature).unwrap().to_string(), expected, "{text}");
+        assert!(!follow(&feature).unwrap());
+        assert!(errors(&feature).is_empty());
+    };
+    let gates = || Ledger::read(&feature, "test").unwrap().texts(fields::GATES);
+    let built = "implementation / ready-for-review, 2 of 2 tasks (100%)";
+
+    log(
+        "Plan approved",
+        Some(Stage::PlanReviewed),
+        "planning / ready-to-implement, 0 of 2 tasks (0%)",
+    );
+    log(
+        "Build started",
+        Some(Stage::Building),
+        "implementation / implementation, 0 of 2 tasks (0%)",
+    );
+    task_failed(&feature, "once").unwrap();
+    log(
+        "Phase 1 finished",
+        None,
+        "implementation / implementation, 1 of 2 tasks (50%)",
+    );
+    assert!(summary(&feature).unwrap().error.is_none());
+    assert!(
+        record(
+            &feature,
+            &Step::TaskDone {
+                task: "task-2".into()
+            }
+        )
+        .is_err()
+    );
+
+    (0..4).for_each(|_| task_failed(&feature, "again").unwrap());
+    log(
+        "Claude session failed",
+        None,
+        "implementation / blocked, 1 of 2 tasks (50%)",
+    );
+    assert!(
+        check_unblocked(&feature)
+            .unwrap_err()
+            .to_string()
+            .contains("task-2 failed at attempt 3: again")
+    );
+    record(
+        &feature,
+        &Step::ErrorResolved {
+            resolution: "mended".into(),
+        },
+    )
+    .unwrap();
+    check_unblocked(&feature).unwrap();
+
+    log("Phase 2 finished", Some(Stage::CodeReview), built);
+    log("Tests passed", Some(Stage::Testing), built);
+    assert_eq!(gates(), ["tests"]);
+    assert!(record(&feature, &Step::Merged).is_err());
+    log(
+        "Build rejected: no",
+        Some(Stage::Building),
+        "implementation / implementation, 2 of 2 tasks (100%)",
+    );
+    assert!(gates().is_empty() && read(&feature).contains("build-rejected-1"));
+    log("Build approved", Some(Stage::Implemented), built);
+    record(&feature, &Step::Merged).unwrap();
+    log("Merged", None, "complete / complete, 2 of 2 tasks (100%)");
+}
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn any_steps_keep_what_is_theirs_and_pass_the_check(
+        words in r#"([:#"'\\\n\r\t \[{,&*é\x00\x7f\u{85}\u{2028}-]|null|1\.10|x){0,6}"#,
+        detours in prop::collection::vec(any::<Option<prop::sample::Index>>(), 21),
+        line_end in "\n|\r\n",
+    ) {
+        let (_folder, feature) = feature();
+        write(&feature, "feature.yaml", &FOREIGN.replace('\n', &line_end));
+        let life = life(&words);
+        let steps = life.iter().zip(detours).flat_map(|(step, detour)| [Some(step), detour.map(|index| index.get(&life))]);
+        for step in steps.flatten() {
+            let before = read(&feature);
+            if let Err(error) = record(&feature, step) {
+                prop_assert!(error.to_string().contains("is refused"), "{step:?}: {error}\n{before}");
+                prop_assert_eq!(read(&feature), before);
+            }
+            let after = read(&feature);
+            let mut rest = after.as_str();
+            for theirs in FOREIGN.lines().filter_map(|line| Some(line[line.find("theirs")?..].trim_end_matches(']'))) {
+                prop_assert!(rest.contains(theirs), "{step:?} lost {theirs}:\n{after}");
+                rest = rest.split_once(theirs).unwrap().1;
+            }
+            prop_assert_eq!(after.matches(&line_end).count(), after.matches('\n').count());
+            prop_assert!(errors(&feature).is_empty(), "{step:?}: {:?}", errors(&feature));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(128))]
+
+    #[test]
+    fn a_damaged_ledger_is_repaired_once_or_left_alone(
+        cuts in prop::collection::vec(any::<prop::sample::Index>(), 0..6),
+        junk in r"(|- |id: x|error: 3|progress: \{\}|  a: &b|status: 1|\? é|: )",
+    ) {
+        let (_folder, feature) = feature();
+        let mut lines: Vec<&str> = FOREIGN.lines().collect();
+        for cut in cuts {
+            lines.remove(cut.index(lines.len()));
+        }
+        let before = format!("{}\n{junk}", lines.join("\n"));
+        write(&feature, "feature.yaml", &before);
+        match repair(&feature) {
+            Ok(_) => prop_assert!(check(&feature).unwrap().iter().all(|finding| finding.repair.is_none())),
+            Err(_) => prop_assert_eq!(read(&feature), before),
+        }
+    }
+}
