@@ -27,6 +27,7 @@ pub async fn doctor(here: &Surroundings) -> Result<Exit> {
     findings.extend([
         ("bash", version("bash").await),
         ("git", version("git").await),
+        ("OpenAI key", Ok(openai_key(&config))),
         ("project", project(here)),
     ]);
 
@@ -56,6 +57,14 @@ async fn version(program: &str) -> Finding {
         .next()
         .unwrap_or_default()
         .to_owned())
+}
+
+/// Never a failure, since only review states need one.
+fn openai_key(config: &Config) -> String {
+    match config.openai_key() {
+        Ok(_) => "set".into(),
+        Err(why) => format!("only reviews need one, and {why}"),
+    }
 }
 
 fn project(here: &Surroundings) -> Finding {

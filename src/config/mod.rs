@@ -40,6 +40,7 @@ pub struct Config {
     pub feature: FeatureSettings,
     /// Unchecked: see [`Config::openai_key`].
     pub openai_api_key: Option<Secret>,
+    pub openai_base_url: Option<String>,
     /// The permission scopes that the user has allowed for good in this project.
     pub allowed: BTreeSet<String>,
     /// What the workflow adds for its scripts and agents. It may hold secrets.
@@ -64,6 +65,7 @@ impl Default for Config {
             json: false,
             feature: FeatureSettings::default(),
             openai_api_key: None,
+            openai_base_url: None,
             allowed: BTreeSet::new(),
             environment: BTreeMap::new(),
             user_file: None,
@@ -91,6 +93,7 @@ impl Config {
         let mut config = Self {
             user_file: user_file.clone(),
             openai_api_key: env("OPENAI_API_KEY").and_then(|key| Secret::new(&key)),
+            openai_base_url: env("OPENAI_BASE_URL"),
             ..Self::default()
         };
 

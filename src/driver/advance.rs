@@ -8,7 +8,7 @@ use super::flights::Kind;
 use super::local::{AtGate, Done, Driver};
 use super::pool::Seat;
 use crate::machine::{Action, Destination, Event, Failure, Posing, Transition};
-use crate::steps::{self, ScriptStep, TurnStep, WaitStep};
+use crate::steps::{self, ReviewStep, ScriptStep, TurnStep, WaitStep};
 use crate::sys::period;
 
 impl Driver<'_> {
@@ -46,7 +46,7 @@ impl Driver<'_> {
             .run()
             .agent(id)
             .and_then(|agent| self.run().next(agent));
-        if matches!(next, Some(Action::PostGate(_))) {
+        if matches!(next, Some(Action::PostGate(_) | Action::FileReview(..))) {
             self.commit()?;
         }
         let (context, run) = (&self.context, self.journal.run());
@@ -82,6 +82,17 @@ impl Driver<'_> {
                 }
                 Err(error) => failed(&error),
             },
+            Action::Review(review) => {
+                let step = ReviewStep::new(context, agent, review);
+                self.spawn(id, Kind::Other, |stop| async {
+                    (step.run(stop).await, None)
+                });
+                Some(Event::Attempted)
+            }
+            Action::FileReview(visit, review, opinion) => {
+                steps::file_review(agent, visit, &review.settings, opinion)
+                    .map_or_else(|error| failed(&error), Some)
+            }
             Action::Turn(..) => {
                 if !self.queued.iter().any(|queued| queued == id) {
                     self.queued.push_back(id.to_owned());

@@ -17,6 +17,7 @@ use crate::config::{Config, Flags};
 use crate::gate::{Claims, Desk, Notice};
 use crate::journal::{Journal, Reader, RunFolder};
 use crate::machine::{AgentState, Ending, Event, Prompt, Run, Standstill, Start, Status};
+use crate::review::Reviewer;
 use crate::steps::{self, Context, Report, StandIns};
 use crate::sys::fs;
 use crate::sys::process::{self, Keeper};
@@ -114,6 +115,7 @@ impl<'a> Driver<'a> {
                 keeper,
                 desk,
                 claims,
+                reviewer: Reviewer::default(),
                 reports: sender,
                 stand_ins: OnceLock::new(),
             }),

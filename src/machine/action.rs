@@ -5,8 +5,9 @@ use chrono::{DateTime, Utc};
 use super::agent::Stage;
 use super::{
     AgentState, Answer, Ask, Cause, Channel, Cost, Entry, Event, Exit, Failure, Gate, Meaning,
-    Move, Need, Phase, Prompt, Request, Run, Span, Status, Transition, Visit, Work,
+    Move, Need, Phase, Prompt, Request, ReviewWork, Run, Span, Status, Transition, Visit, Work,
 };
+use crate::review::Opinion;
 use crate::workflow::MAX_DEPTH as MAX_WORKFLOW_DEPTH;
 use crate::workflow::{GateSettings, Settings, WaitSettings};
 
@@ -20,6 +21,8 @@ pub enum Action<'a> {
     Turn(&'a Visit, &'a Prompt),
     Script(&'a Visit),
     Wait(&'a Visit, &'a WaitSettings),
+    Review(&'a ReviewWork),
+    FileReview(&'a Visit, &'a ReviewWork, &'a (Opinion, DateTime<Utc>)),
     Snapshot(&'a Visit),
     Rest {
         until: DateTime<Utc>,
@@ -88,6 +91,10 @@ impl Run {
             Work::Prompt(_) if self.budget_left() == Some(0.0) => None,
             Work::Prompt(prompt) => Some(Action::Turn(visit, prompt)),
             Work::Wait(wait) => Some(Action::Wait(visit, wait)),
+            Work::Review(review) => Some(match &visit.opinion {
+                None => Action::Review(review),
+                Some(opinion) => Action::FileReview(visit, review, opinion),
+            }),
             Work::Script => Some(Action::Script(visit)),
             Work::Gate { text, gate } => Some(Action::PoseGate(Posing::State { text, gate })),
         }

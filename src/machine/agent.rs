@@ -10,6 +10,7 @@ use super::{
     Anchor, Answer, Ask, Channel, Cost, Destination, Document, Ending, Entry, Exit, Gate, Meaning,
     Prompt, Request, Snapshot, Work,
 };
+use crate::review::{Opinion, Verdict};
 use crate::workflow::{Scope, WaitSettings};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -105,6 +106,7 @@ pub struct Arrival {
     pub input: Option<String>,
     pub edits: Option<String>,
     pub ask_id: Option<String>,
+    pub verdict: Option<Verdict>,
     /// How many states on the way were exhausted, or failed before their work began.
     pub detours: u32,
 }
@@ -125,6 +127,8 @@ pub struct Visit {
     pub request: Option<Request>,
     /// Answers that have yet to reach the agent.
     pub decisions: Vec<(Request, Meaning)>,
+    /// What a review state has yet to file, and when that came.
+    pub opinion: Option<(Opinion, DateTime<Utc>)>,
 }
 
 /// The allowances that a resume renews.

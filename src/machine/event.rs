@@ -7,9 +7,12 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{Anchor, Answer, Channel, Cost, Failure, Gate, Move, Options, Request};
+use crate::review::Opinion;
 use crate::sys::period::Period;
 use crate::workflow::tags::Tag;
-use crate::workflow::{Defaults, GateSettings, Policy, Scope, TurnSettings, WaitSettings};
+use crate::workflow::{
+    Defaults, GateSettings, Policy, ReviewSettings, Scope, TurnSettings, WaitSettings,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -95,6 +98,10 @@ pub enum Event {
     Stalled {
         output: String,
     },
+    /// A review state has its verdict; its files are yet to be written.
+    Reviewed(Opinion),
+    /// They are written, and the agent goes where the verdict leads.
+    ReviewFiled,
     /// The pause before a retry is over.
     Rested,
     /// The output named no transition that could be taken.
@@ -204,6 +211,7 @@ pub enum Work {
     Prompt(Prompt),
     Script,
     Wait(WaitSettings),
+    Review(ReviewWork),
     Gate { text: String, gate: GateSettings },
 }
 
@@ -215,6 +223,15 @@ pub struct Prompt {
     pub system: Option<String>,
     #[serde(flatten)]
     pub settings: TurnSettings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReviewWork {
+    /// The reviewer's instructions.
+    pub text: String,
+    pub model: String,
+    #[serde(flatten)]
+    pub settings: ReviewSettings,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -17,7 +17,8 @@ pub use action::{Action, Posing};
 pub use agent::{AgentState, Conversation, Phase, Visit};
 pub use apply::ATTEMPTS;
 pub use event::{
-    Document, Ending, Entry, Event, Exit, Prompt, Record, Revision, Snapshot, Start, Status, Work,
+    Document, Ending, Entry, Event, Exit, Prompt, Record, ReviewWork, Revision, Snapshot, Start,
+    Status, Work,
 };
 pub use gate::*;
 pub use options::{OnAsk, Options};

@@ -19,6 +19,22 @@ pub(super) const MAJOR: &str = "majorIssues";
 pub(super) const RISK: &str = "riskAssessment";
 
 impl Schema {
+    /// Ends every reviewer's instructions. OpenAI's JSON mode demands the word "JSON" in them.
+    pub(super) fn format(self) -> String {
+        let mut format = format!(
+            "Answer with one JSON object and nothing else. Its fields are:\n\
+             - \"{FLAG}\": a boolean, true if there is any major issue\n\
+             - \"{SUMMARY}\": a string"
+        );
+        for (field, _) in self.sections() {
+            format += &match field {
+                RISK => format!("\n- \"{field}\": a string"),
+                _ => format!("\n- \"{field}\": an array of strings, empty if there are none"),
+            };
+        }
+        format
+    }
+
     /// The fields after the flag and the summary, each with its heading.
     pub(super) fn sections(self) -> impl Iterator<Item = (&'static str, &'static str)> {
         let own = match self {

@@ -5,7 +5,7 @@ use std::io;
 
 use super::Context;
 use super::variables::Variables;
-use crate::machine::{AgentState, Document, Entry, Event, Failure, Prompt, Run, Work};
+use crate::machine::{AgentState, Document, Entry, Event, Failure, Prompt, ReviewWork, Run, Work};
 use crate::sys::{fs, text};
 use crate::workflow::{WaitSettings, Workflow};
 
@@ -67,6 +67,12 @@ fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, 
     };
     let work = match (&settings.gate, &settings.wait) {
         _ if state.is_script() => Work::Script,
+        _ if let Some(review) = &settings.review => Work::Review(ReviewWork {
+            text: body.trim().to_owned(),
+            model: (settings.turn.model.clone())
+                .unwrap_or_else(|| context.config.feature.openai_model.clone()),
+            settings: review.clone(),
+        }),
         (_, Some(wait)) => Work::Wait(WaitSettings {
             until: workflow.script(&wait.until)?,
             ..wait.clone()

@@ -5,6 +5,7 @@ mod enter;
 pub mod gate;
 mod history;
 mod host;
+mod review;
 mod route;
 mod script;
 mod snapshot;
@@ -20,6 +21,7 @@ use std::sync::OnceLock;
 use tokio::sync::{mpsc, oneshot};
 
 pub use enter::enter;
+pub use review::{ReviewStep, file_review};
 pub use route::route;
 pub use script::ScriptStep;
 pub use snapshot::snapshot;
@@ -32,6 +34,7 @@ use crate::config::Config;
 use crate::gate::{Claims, Desk, Notice};
 use crate::journal::RunFolder;
 use crate::machine::{AgentState, Event, Failure, Meaning, Request, Run, Visit};
+use crate::review::Reviewer;
 use crate::sys::process::Keeper;
 
 /// What all the steps of a run share.
@@ -41,6 +44,7 @@ pub struct Context {
     pub keeper: Keeper,
     pub desk: Desk,
     pub claims: Claims,
+    pub reviewer: Reviewer,
     pub reports: mpsc::UnboundedSender<Report>,
     /// Set in a workflow test.
     pub stand_ins: OnceLock<Box<dyn StandIns>>,

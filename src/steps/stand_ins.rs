@@ -3,7 +3,8 @@
 use tokio_util::sync::CancellationToken;
 
 use crate::agent::Agent;
-use crate::machine::{AgentState, Event, Gate};
+use crate::machine::{AgentState, Event, Failure, Gate};
+use crate::review::{Opinion, Question};
 
 /// A step that is interrupted asks again, and must get the same.
 pub trait StandIns: Send + Sync {
@@ -12,6 +13,9 @@ pub trait StandIns: Send + Sync {
 
     /// Bash to run in place of the agent's script.
     fn script(&self, agent: &AgentState) -> Option<String>;
+
+    /// What the reviewer makes of the question.
+    fn reviewer(&self, agent: &AgentState, question: &Question) -> Result<Opinion, Failure>;
 
     /// What settles the open gate. There is nothing only once the run is to stop.
     fn human(&self, agent: &AgentState, gate: &Gate) -> Option<Event>;

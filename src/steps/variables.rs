@@ -23,6 +23,7 @@ impl Variables<'_> {
             "agent_id" => Some(agent.id.clone()),
             "task_folder" => Some(self.task_folder().display().to_string()),
             "ask_id" => agent.arrival.ask_id.clone(),
+            "verdict" => agent.arrival.verdict.map(|verdict| verdict.to_string()),
             _ => None,
         };
         // Raymond's workflows are free to use the remaining names for their own ends.

@@ -1,9 +1,10 @@
-//! Plays the agent, the human and the stand-in scripts of one test, and notes what does not fit.
+//! Plays the agent, the reviewer, the human and the stand-in scripts of one test, and notes what does not fit.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::format::{Human, Test, Visit, split_key};
@@ -15,6 +16,7 @@ use crate::agent::scripted::Scripted;
 use crate::gate::{self, Response};
 use crate::journal::RunFolder;
 use crate::machine::{AgentState, Cause, Channel, Event, Failure, Gate, GateKind};
+use crate::review::{Opinion, Question, Review, Verdict};
 use crate::steps::StandIns;
 use crate::sys::{fs, text};
 use crate::workflow::{Scope, stem};
@@ -221,6 +223,9 @@ impl Cast {
     fn stand_in(&self, agent: &AgentState) -> Result<Option<String>, Fault> {
         let cue = self.cue(agent, Part::Turn(0))?;
         let visit = cue.visit;
+        if visit.review.is_some() {
+            return Err(cue.fault("`review` is for a review state, and this is a script"));
+        }
         cue.sees(
             visit,
             "the input",
@@ -240,6 +245,36 @@ impl Cast {
             .map(print)
             .or(failing)
             .or_else(|| visit.run.clone()))
+    }
+
+    fn opinion(
+        &self,
+        agent: &AgentState,
+        question: &Question,
+    ) -> Result<Result<Opinion, Failure>, Fault> {
+        let cue = self.cue(agent, Part::Turn(0))?;
+        let (visit, issues) = (cue.visit, &cue.visit.issues.0);
+        let sent = format!("{}\n\n{}", question.instructions, question.message);
+        cue.sees(visit, "the reviewer's message", &sent)?;
+        let reply = match (visit.review, &visit.fail) {
+            _ if !visit.write.is_empty() || !visit.remove.is_empty() => {
+                return Err(cue.fault("a reviewer cannot `write` or `remove`"));
+            }
+            (Some(Verdict::Pass), _) => json!({ "hasMajorIssues": false, "minorIssues": issues }),
+            (Some(Verdict::Revise), _) => json!({ "hasMajorIssues": true, "majorIssues": issues }),
+            (Some(Verdict::Failed), _) if issues.is_empty() => {
+                return Ok(Ok(Opinion::failed("the test gave no verdict")));
+            }
+            (Some(Verdict::Failed), _) => return Ok(Ok(Opinion::failed(&issues.join("; ")))),
+            (None, Some(message)) => return Ok(Err(Failure::fatal(message))),
+            (None, None) => {
+                return Err(cue.fault(
+                    "the reviewer has no verdict; give `review: pass`, `revise` or `failed`",
+                ));
+            }
+        };
+        let review = Review::parse(question.schema, &reply.to_string());
+        Ok(Ok(review.map_err(|why| cue.fault(why))?.into()))
     }
 
     fn answer(&self, agent: &AgentState, gate: &Gate) -> Result<Event, Fault> {
@@ -301,6 +336,13 @@ impl StandIns for Cast {
             self.object(fault);
             // Never the real script, which the test may have good reason to keep from running.
             Some("exit 1".into())
+        })
+    }
+
+    fn reviewer(&self, agent: &AgentState, question: &Question) -> Result<Opinion, Failure> {
+        self.opinion(agent, question).unwrap_or_else(|fault| {
+            self.object(fault);
+            Err(Failure::new(Cause::Stopped, "the test has failed"))
         })
     }
 

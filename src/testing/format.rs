@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::pattern::Patterns;
 use super::shapes::{Many, OrText, unset};
 use crate::machine::MAIN;
+use crate::review::Verdict;
 
 /// Text by path.
 pub type Files = BTreeMap<String, String>;
@@ -50,6 +51,10 @@ pub struct Visit {
     pub fail: Option<String>,
     #[serde(skip_serializing_if = "unset")]
     pub run: Option<String>,
+    #[serde(skip_serializing_if = "unset")]
+    pub review: Option<Verdict>,
+    #[serde(skip_serializing_if = "unset")]
+    pub issues: Many<String>,
     #[serde(skip_serializing_if = "unset")]
     pub reminders: Many<OrText<Visit>>,
     #[serde(skip_serializing_if = "unset")]
@@ -132,12 +137,13 @@ impl Visit {
         self.outputs() > 0 || !self.write.is_empty() || !self.remove.is_empty()
     }
 
-    /// In how many ways it says what the agent or script puts out.
+    /// In how many ways it says what the agent, script or reviewer puts out.
     pub fn outputs(&self) -> usize {
         [&self.say, &self.fail, &self.run]
             .into_iter()
             .flatten()
             .count()
+            + usize::from(self.review.is_some())
     }
 
     /// In how many ways it says what the human does.

@@ -12,6 +12,7 @@ use super::verdict::exit_code;
 use crate::agent::claude;
 use crate::journal::RunFolder;
 use crate::machine::{ATTEMPTS, Cause, Event, Exit, MAIN, Status, Work};
+use crate::review::Verdict;
 use crate::sys::{fs, text};
 use crate::workflow::tags::Tag;
 
@@ -171,6 +172,13 @@ fn turns(step: &Step) -> Vec<Visit> {
             Event::Replied { text, .. } => text.clone().into(),
             Event::Exited(exit) => output(exit).into(),
             Event::Met { output } => output.clone().into(),
+            Event::Reviewed(opinion) => Visit {
+                review: Some(opinion.verdict),
+                issues: Many(Vec::from_iter(
+                    (opinion.verdict == Verdict::Failed).then(|| opinion.text.clone()),
+                )),
+                ..Visit::default()
+            },
             Event::Stalled { output } => Visit {
                 fail: Some(output.clone()),
                 ..Visit::default()

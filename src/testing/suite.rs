@@ -136,7 +136,9 @@ fn conflict(visit: &Visit) -> Option<&'static str> {
             && turn.times.is_none()
     };
     if visit.outputs() > 1 {
-        Some("has more than one of `say`, `fail` and `run`; keep one")
+        Some("has more than one of `say`, `fail`, `run` and `review`; keep one")
+    } else if visit.review.is_none() && !visit.issues.is_empty() {
+        Some("has `issues` and no verdict; add `review: revise`")
     } else if visit.answers() > 1 {
         Some("answers in more than one way; keep `reply`, `human`, or `add` and `replace`")
     } else if !visit.reminders.iter().all(|turn| is_turn(turn)) {

@@ -136,7 +136,13 @@ impl Trace {
             }
             Event::Met { .. } => vec![(How::Until, after.state.clone())],
             Event::Stalled { .. } if has_left => vec![(How::Stalled, after.state.clone())],
-            Event::Failed { .. } | Event::Rejected { .. } if has_left => {
+            Event::ReviewFiled
+                if let Some(verdict) = after.arrival.verdict
+                    && has_left =>
+            {
+                vec![(How::Verdict(verdict), after.state.clone())]
+            }
+            Event::Failed { .. } | Event::Rejected { .. } | Event::ReviewFiled if has_left => {
                 vec![(How::OnError, after.state.clone())]
             }
             _ => Vec::new(),

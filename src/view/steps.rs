@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use crate::machine::{Cost, Event, Record, Run, Work};
+use crate::machine::{Cost, Event, Prompt, Record, ReviewWork, Run, Work};
 
 #[derive(Serialize)]
 pub struct StepView {
@@ -14,9 +14,9 @@ pub struct StepView {
     pub state: String,
     /// The state's `{{input}}`.
     pub input: Option<String>,
-    /// What a prompt state sent.
+    /// What a prompt state sent, or a reviewer's instructions.
     pub prompt: Option<String>,
-    /// The agent's final message, the script's stdout, or a gate state's reply.
+    /// The agent's final message, the script's stdout, a review, or a gate state's reply.
     pub output: Option<String>,
     /// What went wrong on the way, in order.
     pub errors: Vec<String>,
@@ -66,8 +66,10 @@ impl StepLog {
                     ended_at: None,
                     cost: Cost::default(),
                 });
-            if let Work::Prompt(prompt) = &entry.work {
-                step.prompt = Some(prompt.text.clone());
+            if let Work::Prompt(Prompt { text, .. }) | Work::Review(ReviewWork { text, .. }) =
+                &entry.work
+            {
+                step.prompt = Some(text.clone());
             }
         }
         let step = self.open.get_mut(&agent.id)?;
@@ -95,6 +97,7 @@ impl StepView {
                 self.cost += *cost;
             }
             Event::Exited(exit) => self.output = Some(exit.output.clone()),
+            Event::Reviewed(opinion) => self.output = Some(opinion.markdown()),
             Event::Failed { failure, cost } => {
                 self.errors.push(failure.message.clone());
                 self.cost += *cost;

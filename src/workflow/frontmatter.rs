@@ -33,6 +33,7 @@ pub struct Frontmatter {
     pub snapshot: Text,
     pub gate: Option<Gate>,
     pub wait: Option<Wait>,
+    pub review: Option<Review>,
 }
 
 pub const SCRIPT_KEYS: &[&str] = &[
@@ -58,6 +59,7 @@ pub const PROMPT_KEYS: &[&str] = &[
     "backend",
     "gate",
     "wait",
+    "review",
 ];
 
 #[derive(Debug, Default, Deserialize)]
@@ -81,6 +83,24 @@ pub struct Wait {
     pub watch: Vec<String>,
     pub next: String,
     pub stalled: Text,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "`files:` or `diff:`, `pass:` and `revise:`"
+)]
+pub struct Review {
+    #[serde(default)]
+    pub files: Vec<String>,
+    pub diff: Text,
+    pub message_file: Text,
+    pub schema: Text,
+    pub write: Text,
+    pub append: Text,
+    pub pass: String,
+    pub revise: String,
+    pub failed: Text,
 }
 
 /// The YAML of a state, line for line where it stands in the file, and the text after it.

@@ -28,7 +28,7 @@ pub use manifest::{Defaults, Manifest};
 pub use policy::{Choice, Policy};
 pub use problem::{Problem, Severity};
 pub use scaffold::scaffold;
-pub use settings::{GateSettings, Settings, TurnSettings, WaitSettings};
+pub use settings::{GateSettings, ReviewSettings, Settings, TurnSettings, WaitSettings};
 pub use source::{Scope, Workflow, stem};
 pub use state::State;
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::policy::Rule;
 use super::state::PARSE_ERROR;
 use super::{Permissions, Policy, Problem, State, Tools, frontmatter, template};
+use crate::review::{Schema, Verdict};
 use crate::sys::period::Period;
 
 #[derive(Debug, Default)]
@@ -29,6 +30,7 @@ pub struct Settings {
     pub snapshot: Option<String>,
     pub gate: Option<GateSettings>,
     pub wait: Option<WaitSettings>,
+    pub review: Option<ReviewSettings>,
 }
 
 /// What a state asks of its agent, over what the run does.
@@ -66,6 +68,32 @@ pub struct WaitSettings {
     pub next: String,
     pub stalled: Option<String>,
 }
+
+/// Its paths are relative to the agent's directory.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReviewSettings {
+    pub files: Vec<String>,
+    /// The name of a snapshot.
+    pub diff: Option<String>,
+    pub message_file: Option<String>,
+    pub schema: Schema,
+    pub write: Option<String>,
+    pub append: Option<String>,
+    pub pass: String,
+    pub revise: String,
+    pub failed: Option<String>,
+}
+
+impl ReviewSettings {
+    pub fn next(&self, verdict: Verdict) -> Option<&String> {
+        match verdict {
+            Verdict::Pass => Some(&self.pass),
+            Verdict::Revise => Some(&self.revise),
+            Verdict::Failed => self.failed.as_ref(),
+        }
+    }
+}
+
 impl State {
     pub fn settings(&self, value_of: &dyn Fn(&str) -> Option<String>) -> Result<Settings, Problem> {
         let (settings, faults) = self.read_settings(Some(value_of));
@@ -129,6 +157,9 @@ impl Reader<'_> {
                 .wait
                 .as_ref()
                 .map(|wait| self.wait(wait))
+                .transpose()?,
+            review: (front.review.as_ref())
+                .map(|review| self.review(review))
                 .transpose()?,
             gate: front
                 .gate
@@ -217,6 +248,23 @@ impl Reader<'_> {
             watch: wait.watch.iter().map(|path| self.render(path)).collect(),
             next: self.render(&wait.next),
             stalled: self.text(&wait.stalled),
+        })
+    }
+
+    fn review(&self, review: &frontmatter::Review) -> Result<ReviewSettings, Problem> {
+        if self.state.front.gate.is_some() || self.state.front.wait.is_some() {
+            return Err(self.invalid("review", "a review cannot also be a gate or a wait"));
+        }
+        Ok(ReviewSettings {
+            files: review.files.iter().map(|path| self.render(path)).collect(),
+            diff: self.text(&review.diff),
+            message_file: self.text(&review.message_file),
+            schema: self.parse("schema", &review.schema)?.unwrap_or_default(),
+            write: self.text(&review.write),
+            append: self.text(&review.append),
+            pass: self.render(&review.pass),
+            revise: self.render(&review.revise),
+            failed: self.text(&review.failed),
         })
     }
 

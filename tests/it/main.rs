@@ -22,6 +22,7 @@ mod manifest;
 mod manual;
 mod permissions;
 mod raymond;
+mod reviews;
 mod saving;
 mod scripts;
 mod signals;

@@ -18,6 +18,7 @@ use crate::driver::Observer;
 use crate::gate::{self, Notice};
 use crate::journal::{self, RunFolder};
 use crate::machine::{AgentState, Cause, Event, Failure, Gate, Phase, Record, Run, Work};
+use crate::review::Verdict;
 
 const REDRAW: Duration = Duration::from_millis(50);
 
@@ -108,6 +109,13 @@ impl Display {
                 let heading = bold(&format!("What changed in {}:", name.unwrap_or_default()));
                 self.mention(&format!("\n{heading}\n{}", diff(&revision.diff)));
             }
+            Event::Reviewed(opinion) => match opinion.verdict {
+                Verdict::Pass => self.mention(&dim(&format!("  {who}no major issues"))),
+                Verdict::Revise => self.mention(&dim(&format!("  {who}major issues"))),
+                Verdict::Failed => {
+                    self.tell(&warning(&format!("{who}not reviewed: {}", opinion.text)))
+                }
+            },
             Event::GateAnswered { channel, .. } => {
                 self.mention(&dim(&format!("  {who}answered by {channel}")))
             }
@@ -127,7 +135,10 @@ impl Display {
         // The run's own ending reports the halt of an agent that is alone.
         let halts = matches!(
             record.event,
-            Event::Failed { .. } | Event::Rejected { .. } | Event::Exhausted { .. }
+            Event::Failed { .. }
+                | Event::Rejected { .. }
+                | Event::Exhausted { .. }
+                | Event::ReviewFiled
         );
         if halts && run.agents().len() > 1 {
             match (&agent.halt, &agent.phase) {

@@ -9,7 +9,9 @@ pub use setbacks::ATTEMPTS;
 use chrono::{DateTime, Utc};
 
 use super::agent::{PendingGate, Stage, Tries};
-use super::{AgentState, Conversation, Entry, Event, Phase, Record, Run, Snapshot, Visit, Work};
+use super::{
+    AgentState, Conversation, Entry, Event, Phase, Record, Run, Snapshot, Status, Visit, Work,
+};
 use crate::workflow::WaitSettings;
 
 impl Run {
@@ -126,6 +128,11 @@ impl Run {
             }
             Event::Met { output } => agent.stop_waiting(|wait| Some(&wait.next), output),
             Event::Stalled { output } => agent.stop_waiting(|wait| wait.stalled.as_ref(), output),
+            Event::Reviewed(opinion) => {
+                agent.end_attempt(Phase::Ready, at);
+                agent.with_visit(|visit| visit.opinion = Some((opinion.clone(), at)));
+            }
+            Event::ReviewFiled => agent.follow_verdict(),
             Event::Said { text, ticket } => {
                 agent.said.push(text.clone());
                 self.last_ticket = Some(ticket.clone());
@@ -204,6 +211,7 @@ impl Run {
                     reminder: None,
                     request: None,
                     decisions: Vec::new(),
+                    opinion: None,
                 });
             }
         }
@@ -241,6 +249,20 @@ impl AgentState {
             (self.output, self.output_file) = (output.to_owned(), None);
             self.arrive(&next, Some(output.to_owned()));
         }
+    }
+
+    fn follow_verdict(&mut self) {
+        let Some(visit) = &mut self.visit else { return };
+        let (Work::Review(review), Some((opinion, _))) = (&visit.entry.work, visit.opinion.take())
+        else {
+            return;
+        };
+        let Some(next) = review.settings.next(opinion.verdict).cloned() else {
+            return self.give_up(Status::Failed, &format!("not reviewed: {}", opinion.text));
+        };
+        (self.output, self.output_file) = (opinion.text.clone(), None);
+        self.arrive(&next, Some(opinion.text));
+        self.arrival.verdict = Some(opinion.verdict);
     }
 
     fn end_attempt(&mut self, phase: Phase, at: DateTime<Utc>) {

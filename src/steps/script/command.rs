@@ -84,11 +84,12 @@ pub fn build(
             .filter(|(name, value)| fits(&format!("the variable `{name}`"), value)),
     );
     // An outer run may have set these.
-    for name in
-        INPUT_NAMES
-            .into_iter()
-            .chain(["RUNNER_INPUT_FILE", "RUNNER_ASK_ID", "RUNNER_EDITS_FILE"])
-    {
+    for name in INPUT_NAMES.into_iter().chain([
+        "RUNNER_INPUT_FILE",
+        "RUNNER_ASK_ID",
+        "RUNNER_EDITS_FILE",
+        "RUNNER_VERDICT",
+    ]) {
         command.env_remove(name);
     }
     if let Some(input) = &agent.arrival.input {
@@ -98,6 +99,9 @@ pub fn build(
         }
     }
     command.envs(agent.arrival.ask_id.iter().map(|id| ("RUNNER_ASK_ID", id)));
+    if let Some(verdict) = agent.arrival.verdict {
+        command.env("RUNNER_VERDICT", verdict.to_string());
+    }
     command.envs(
         agent
             .gate_file

@@ -127,6 +127,7 @@ impl Look {
             Self::State(Kind::Script) => "script",
             Self::State(Kind::Gate) => "gate",
             Self::State(Kind::Wait) => "wait",
+            Self::State(Kind::Review) => "review",
             Self::Result => "result",
             Self::Workflow => "workflow",
             Self::Missing => "missing",

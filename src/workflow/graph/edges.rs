@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Edge, Evidence, How, Kind, Node, Target};
+use crate::review::Verdict;
 use crate::workflow::policy::Rule;
 use crate::workflow::tags::{Tag, TagName};
 use crate::workflow::{Settings, Workflow, template};
@@ -125,6 +126,9 @@ fn routes(settings: &Settings) -> Vec<(How, &str)> {
     if let Some(wait) = &settings.wait {
         routes.push((How::Until, Some(&wait.next)));
         routes.push((How::Stalled, wait.stalled.as_ref()));
+    }
+    if let Some(review) = &settings.review {
+        routes.extend(Verdict::ALL.map(|verdict| (How::Verdict(verdict), review.next(verdict))));
     }
     routes.push((How::Exhausted, settings.exhausted.as_ref()));
     routes.push((How::OnError, settings.on_error.as_ref()));

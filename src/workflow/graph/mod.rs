@@ -11,6 +11,7 @@ use std::fmt;
 
 use super::tags::TagName;
 use super::{Problem, Settings, State, Workflow, stem};
+use crate::review::Verdict;
 
 pub use written::{Evidence, Written};
 
@@ -40,6 +41,7 @@ pub enum Kind {
     Script,
     Gate,
     Wait,
+    Review,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,6 +84,7 @@ pub enum How {
     /// A wait's script succeeded.
     Until,
     Stalled,
+    Verdict(Verdict),
     Exhausted,
     OnError,
     /// By a tag that the file does not show.
@@ -109,6 +112,7 @@ impl fmt::Display for How {
             Self::Command(name) => return write!(f, "/{name}"),
             Self::Until => "until",
             Self::Stalled => "stalled",
+            Self::Verdict(verdict) => return verdict.fmt(f),
             Self::Exhausted => "exhausted",
             Self::OnError => "on_error",
             Self::Unseen => "computed",
@@ -185,6 +189,8 @@ impl Node {
             node.kind = Kind::Gate;
         } else if node.settings.wait.is_some() {
             node.kind = Kind::Wait;
+        } else if node.settings.review.is_some() {
+            node.kind = Kind::Review;
         }
         node.edges = edges::of(workflow, &node);
         node

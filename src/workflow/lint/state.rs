@@ -82,8 +82,10 @@ impl Checker<'_> {
 
     fn tuning(&mut self) {
         let turn = &self.node.settings.turn;
-        // Other agents have names of their own.
-        if turn.backend.as_ref().is_some_and(|name| name != "claude") {
+        // Reviewers and other agents have names of their own.
+        if self.node.kind == Kind::Review
+            || turn.backend.as_ref().is_some_and(|name| name != "claude")
+        {
             return;
         }
         if let Some(effort) = fixed(&turn.effort).filter(|effort| !EFFORTS.contains(effort)) {

@@ -17,6 +17,7 @@ const BUILT_IN: &[&str] = &[
     "output",
     "result",
     "task_folder",
+    "verdict",
     "workflow_id",
 ];
 

@@ -14,9 +14,9 @@ use std::{fs, thread};
 use serde_json::Value;
 
 pub use gate::{Gate, MARKER};
-pub use model::{Rule, on};
+pub use model::{Rule, on, on_review};
 pub use process::{Pid, Signal};
-pub use project::Project;
+pub use project::{OPENAI_KEY, Project};
 pub use terminal::Terminal;
 
 /// Only a hang takes this long, even on a busy machine.

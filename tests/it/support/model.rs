@@ -1,10 +1,11 @@
-//! The scripted model that the real Claude Code talks to.
+//! The scripted model that the real Claude Code and review states talk to.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -17,6 +18,7 @@ pub struct Rule {
     steps: Vec<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     times: Option<u32>,
+    reviewer: bool,
 }
 
 /// The first rule whose regex is found in the latest prompt answers it.
@@ -25,6 +27,15 @@ pub fn on(regex: &str) -> Rule {
         when: regex.into(),
         steps: Vec::new(),
         times: None,
+        reviewer: false,
+    }
+}
+
+/// As [`on`], for the OpenAI endpoint. The regex is sought in all of the request's messages.
+pub fn on_review(regex: &str) -> Rule {
+    Rule {
+        reviewer: true,
+        ..on(regex)
     }
 }
 
@@ -65,6 +76,21 @@ impl Rule {
         self.step(json!({"status": status, "body": body}))
     }
 
+    /// A review with these major issues; with none, a pass.
+    pub fn finds(self, issues: &[&str]) -> Self {
+        let review = json!({"hasMajorIssues": !issues.is_empty(), "summary": "Read.", "majorIssues": issues});
+        self.say(&review.to_string())
+    }
+
+    /// A chat completion's whole choice.
+    pub fn choice(self, choice: Value) -> Self {
+        self.step(json!({"choice": choice}))
+    }
+
+    pub fn raw(self, status: u16, body: &str) -> Self {
+        self.step(json!({"status": status, "raw": body}))
+    }
+
     pub fn hang_up(self) -> Self {
         self.step(json!({"hang_up": true}))
     }
@@ -92,6 +118,16 @@ impl Rule {
 
 const RELEASE: &str = "release";
 const LOG: &str = "requests.jsonl";
+const REVIEW_LOG: &str = "requests.reviews.jsonl";
+
+#[derive(Debug, Deserialize)]
+pub struct ReviewRequest {
+    pub system: String,
+    pub user: String,
+    pub model: String,
+    pub response_format: Value,
+    pub authorization: String,
+}
 
 #[derive(Debug, Deserialize)]
 pub struct Request {
@@ -143,7 +179,16 @@ impl Model {
     }
 
     pub fn requests(&self) -> Vec<Request> {
-        let records = records_so_far(&self.dir.join(LOG));
+        self.logged(LOG)
+    }
+
+    /// What the OpenAI endpoint was sent.
+    pub fn reviews(&self) -> Vec<ReviewRequest> {
+        self.logged(REVIEW_LOG)
+    }
+
+    fn logged<T: DeserializeOwned>(&self, log: &str) -> Vec<T> {
+        let records = records_so_far(&self.dir.join(log));
         records
             .into_iter()
             .map(|it| serde_json::from_value(it).unwrap())

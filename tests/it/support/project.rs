@@ -26,6 +26,8 @@ static CLAUDE: LazyLock<String> = LazyLock::new(|| {
     String::from_utf8(found.stdout).unwrap().trim_end().into()
 });
 
+pub const OPENAI_KEY: &str = "sk-dummy-for-tests";
+
 pub struct Project {
     model: Option<Model>,
     env: BTreeMap<String, OsString>,
@@ -122,15 +124,25 @@ impl Project {
     }
 
     /// Puts the real Claude Code on the `PATH`, talking to a model that follows these rules.
-    pub fn agent(mut self, rules: impl IntoIterator<Item = Rule>) -> Self {
-        let model = Model::start(&self.root.join("model"), &Vec::from_iter(rules));
-        let url = model.url.clone();
-        self.model = Some(model);
-        self.claude_runs(&CLAUDE)
+    /// Those made by `on_review` serve review states.
+    pub fn agent(self, rules: impl IntoIterator<Item = Rule>) -> Self {
+        let project = self.reviewer(rules);
+        let url = project.model().url.clone();
+        project
+            .claude_runs(&CLAUDE)
             .env("ANTHROPIC_BASE_URL", url)
             .env("ANTHROPIC_API_KEY", "dummy")
             .env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
             .env("CLAUDE_CODE_MAX_RETRIES", "0")
+    }
+
+    /// Points review states at a model that follows these rules, and gives them a key.
+    pub fn reviewer(mut self, rules: impl IntoIterator<Item = Rule>) -> Self {
+        let model = Model::start(&self.root.join("model"), &Vec::from_iter(rules));
+        let url = format!("{}/v1", model.url);
+        self.model = Some(model);
+        self.env("OPENAI_BASE_URL", url)
+            .env("OPENAI_API_KEY", OPENAI_KEY)
     }
 
     fn claude_runs(self, program: &str) -> Self {

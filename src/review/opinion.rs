@@ -1,0 +1,64 @@
+//! What came of asking for a review, as the journal holds it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Review, not_reviewed};
+use crate::sys::text;
+
+/// In characters. A server's error may be a whole web page.
+const LONGEST_REASON: usize = 500;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Pass,
+    Revise,
+    Failed,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 3] = [Self::Pass, Self::Revise, Self::Failed];
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opinion {
+    pub verdict: Verdict,
+    /// The review's markdown, or in one line why there is none.
+    pub text: String,
+}
+
+impl Opinion {
+    pub fn failed(reason: &str) -> Self {
+        Self {
+            verdict: Verdict::Failed,
+            text: text::printable(&text::summary(reason, LONGEST_REASON)).into_owned(),
+        }
+    }
+
+    pub fn markdown(&self) -> String {
+        match self.verdict {
+            Verdict::Failed => not_reviewed(&self.text),
+            Verdict::Pass | Verdict::Revise => self.text.clone(),
+        }
+    }
+}
+
+impl From<Review> for Opinion {
+    fn from(review: Review) -> Self {
+        Self {
+            verdict: match review.is_major() {
+                true => Verdict::Revise,
+                false => Verdict::Pass,
+            },
+            text: review.markdown(),
+        }
+    }
+}

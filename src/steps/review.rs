@@ -1,0 +1,165 @@
+//! A review state: asks for the verdict, and once that is in the journal, files it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use chrono::{DateTime, SecondsFormat, Utc};
+use tokio_util::sync::CancellationToken;
+
+use super::Context;
+use crate::machine::{AgentState, Event, Failure, ReviewWork, Snapshot, Visit};
+use crate::review::{Opinion, Question};
+use crate::sys::fs::{self, At};
+use crate::sys::git::Repository;
+use crate::sys::text;
+use crate::workflow::{ReviewSettings, stem};
+
+pub struct ReviewStep {
+    context: Arc<Context>,
+    agent: AgentState,
+    review: ReviewWork,
+}
+
+impl ReviewStep {
+    pub fn new(context: &Arc<Context>, agent: &AgentState, review: &ReviewWork) -> Self {
+        Self {
+            context: context.clone(),
+            agent: agent.clone(),
+            review: review.clone(),
+        }
+    }
+
+    pub async fn run(self, stop: CancellationToken) -> Event {
+        match stop.run_until_cancelled(self.opinion()).await {
+            Some(Ok(opinion)) => Event::Reviewed(opinion),
+            Some(Err(failure)) => Event::failed(failure),
+            None => Event::stopped(),
+        }
+    }
+
+    /// What the user must mend is a failure of the step, and not a failed review.
+    async fn opinion(&self) -> Result<Opinion, Failure> {
+        let Self { context, agent, .. } = self;
+        let question = self.question().await.map_err(Failure::fatal)?;
+        if let Some(test) = context.stand_ins.get() {
+            return test.reviewer(agent, &question);
+        }
+        let config = &context.config;
+        let key = config.openai_key().map_err(Failure::fatal)?;
+        let asking = (context.reviewer).ask(config.openai_base_url.as_deref(), key, &question);
+        let deadline = agent.visit.as_ref().and_then(|visit| visit.entry.deadline);
+        let deadline = deadline.unwrap_or(config.feature.session_timeout);
+        Ok(match deadline.limit() {
+            None => asking.await,
+            Some(limit) => (tokio::time::timeout(limit, asking).await)
+                .unwrap_or_else(|_| Opinion::failed(&format!("no verdict came within {deadline}"))),
+        })
+    }
+
+    async fn question(&self) -> io::Result<Question> {
+        let (agent, settings) = (self.agent.clone(), self.review.settings.clone());
+        let message = tokio::task::spawn_blocking(move || message(&agent, &settings));
+        Ok(Question {
+            model: self.review.model.clone(),
+            schema: self.review.settings.schema,
+            instructions: self.review.text.clone(),
+            message: message.await??,
+        })
+    }
+}
+
+fn message(agent: &AgentState, settings: &ReviewSettings) -> io::Result<String> {
+    let dir = &agent.place.dir;
+    if let Some(file) = &settings.message_file
+        && let Some(message) = fs::optional(text::read(&dir.join(file)))?
+    {
+        return Ok(message);
+    }
+    let mut parts = Vec::new();
+    for name in &settings.files {
+        // A diff of files in several encodings is still worth reading.
+        let content = text::decode_lossy(&text::read_bytes(&dir.join(name))?);
+        let content = content.trim_end_matches('\n');
+        parts.push(format!("<file name={name:?}>\n{content}\n</file>"));
+    }
+    if let Some(name) = &settings.diff {
+        let Snapshot { root, tree } = agent.snapshots.get(name).ok_or_else(|| {
+            io::Error::other(format!(
+                "there is no snapshot `{name}` to compare with; \
+                 an earlier state needs `snapshot: {name}`, in a git repository"
+            ))
+        })?;
+        let reviews = settings.write.iter().chain(&settings.append);
+        let reviews: Vec<_> = (reviews.filter_map(|file| glob(root, dir.join(file)))).collect();
+        let changes = Repository { root: root.clone() }.changes_since(tree, &reviews)?;
+        parts.push(match changes.diff.as_str() {
+            "" => "The diff is empty: nothing was changed.".into(),
+            diff => format!("<diff>\n{diff}</diff>"),
+        });
+    }
+    Ok(parts.join("\n\n"))
+}
+
+/// The glob that matches `file` alone, if that lies under `root`.
+fn glob(root: &Path, file: PathBuf) -> Option<String> {
+    let file = fs::resolve(&file);
+    let name = file.strip_prefix(fs::resolve(root)).ok()?.to_str()?;
+    let escape = |name: String, special| name.replace(special, &format!(r"\{special}"));
+    Some(
+        ['\\', '*', '?', '[']
+            .into_iter()
+            .fold(name.to_owned(), escape),
+    )
+}
+
+/// Writes the review's files. A second time, as after a crash, it changes nothing.
+pub fn file_review(
+    agent: &AgentState,
+    visit: &Visit,
+    settings: &ReviewSettings,
+    (opinion, at): &(Opinion, DateTime<Utc>),
+) -> io::Result<Event> {
+    let place = |name: &str| {
+        let path = agent.place.dir.join(name);
+        std::fs::create_dir_all(fs::parent(&path)).at(&path)?;
+        io::Result::Ok(path)
+    };
+    let page = opinion.markdown();
+    if let Some(name) = &settings.write {
+        fs::replace(&place(name)?, &page)?;
+    }
+    if let Some(name) = &settings.append {
+        let (state, step) = (stem(&agent.state), visit.step);
+        let at = at.to_rfc3339_opts(SecondsFormat::Secs, true);
+        append_once(
+            &place(name)?,
+            &format!("## {state}, step {step}, {at}\n\n{page}"),
+        )?;
+    }
+    Ok(Event::ReviewFiled)
+}
+
+fn append_once(path: &Path, section: &str) -> io::Result<()> {
+    let mut bytes = fs::optional(text::read_bytes(path))?.unwrap_or_default();
+    let earlier = text::decode_lossy(&bytes);
+    if earlier.contains(section) {
+        return Ok(());
+    }
+    // Only UTF-16 cannot be added to as it stands.
+    if bytes.contains(&0) {
+        bytes = text::read(path)?.into_bytes();
+    }
+    if !earlier.is_empty() {
+        bytes.extend(
+            if earlier.ends_with('\n') {
+                "\n"
+            } else {
+                "\n\n"
+            }
+            .bytes(),
+        );
+    }
+    bytes.extend(section.bytes());
+    fs::replace(path, bytes)
+}
