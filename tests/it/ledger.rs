@@ -288,3 +288,29 @@ fn the_next_command_heals_a_ledger_that_is_behind() {
         .has("planning / ready-to-implement");
     project.run("feature ledger check").exits(0);
 }
+
+#[test]
+fn three_failed_steps_block_the_build() {
+    let status = "docs/features/demo.status.md";
+    let mut project = Project::new()
+        .file(status, "---\nstatus: building\n---\n")
+        .file("docs/features/demo.plan.md", "## Phase 1: Store it\n")
+        .file("why", "timed out\n")
+        .env("feature_id", "demo")
+        .env("RUNNER_WORKFLOW_ID", "run");
+    for (step, attempt) in [("1", 1), ("1", 1), ("2", 2), ("3", 3)] {
+        project = project.env("RUNNER_STEP", step);
+        project.run("feature tool task-failed why").exits(0);
+        let shown = project.run("feature ledger show demo --json").json();
+        assert_eq!(shown["error"]["attempt"], attempt);
+    }
+    project
+        .run("feature build demo")
+        .exits(1)
+        .says("ledger step demo error-resolved");
+    project
+        .run("feature ledger step demo error-resolved")
+        .exits(0)
+        .stdout
+        .has("implementation / implementation");
+}

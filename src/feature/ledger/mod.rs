@@ -24,7 +24,6 @@ pub(super) use follow::follow_while_held;
 pub use step::{Step, check_unblocked, record, task_failed};
 pub use summary::{ReviewLoop, Summary, summary};
 
-use self::document::Ledger;
 use super::{Feature, StatusFile};
 use crate::journal::Project;
 use crate::sys::fs::{self, At};

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use serde_yaml::{Mapping, Value};
-use yaml_edit::{MappingEntry, YamlFile, YamlNode};
+use yaml_edit::{MappingEntry, SyntaxKind, YamlFile, YamlNode};
 
 use super::spell;
 use crate::sys::edit::Editable;
@@ -26,7 +26,9 @@ pub fn rewrite(file: &mut Editable, wanted: &Value) -> Option<()> {
             return Some(());
         }
         let (range, new) = Source(file.text()).within(&top(file.text())?, &present, wanted)?;
+        let (line, comments) = Source(file.text()).displaced_comments(&range, &new);
         file.splice(range, &new);
+        file.splice(line..line, &comments);
         present = yaml::parse(file.text()).ok()?;
     }
     None
@@ -195,6 +197,22 @@ impl Source<'_> {
             spans.get(index.checked_sub(1)?)?.end..span.end
         };
         Some((range, String::new()))
+    }
+
+    /// The comments that an edit would take away, as lines for the start of its first line.
+    fn displaced_comments(&self, range: &Range<usize>, new: &str) -> (usize, String) {
+        let line = range.start - self.column(range.start);
+        let indent = self.0[line..].chars().take_while(|c| *c == ' ').count();
+        let tokens = yaml_edit::lex(&self.0[range.clone()]).into_iter();
+        let comments = tokens
+            .filter(|(kind, _)| *kind == SyntaxKind::COMMENT)
+            .map(|(_, comment)| comment.trim_end());
+        let lost = comments.filter(|comment| !new.contains(comment));
+        (
+            line,
+            lost.map(|comment| format!("{:indent$}{comment}\n", ""))
+                .collect(),
+        )
     }
 
     fn line_after(&self, offset: usize, column: usize, lines: &str) -> Edit {

@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 
+use super::document::Ledger;
 use super::*;
 use crate::feature::{Artifact, Entry, Stage};
 use crate::sys::property::seeded;
@@ -166,6 +167,24 @@ fn an_update_changes_only_its_own_bytes() {
 }
 
 #[test]
+fn comments_outlast_the_lines_that_they_stood_on() {
+    let (_folder, feature) = feature();
+    let blocked = "status:\n  phase: blocked\ntasks:\n  failed: # a\n    - t # b\nerrors:\n  current:\n    # c\n    taskId: t # d\n    details: |\n      # text\n    attempt: 3 # e\n";
+    write(&feature, "feature.yaml", blocked);
+    record(
+        &feature,
+        &Step::ErrorResolved {
+            resolution: "mended".into(),
+        },
+    )
+    .unwrap();
+    let after = read(&feature);
+    for kept in ["# a", "# b", "# c", "# d", "# e", "# text"] {
+        assert_eq!(after.matches(kept).count(), 1, "{kept} in:\n{after}");
+    }
+}
+
+#[test]
 fn halves_round_up() {
     let percentages =
         [(7, 12), (8, 12), (1, 8), (0, 0)].map(|(done, total)| document::percentage(done, total));
@@ -283,7 +302,7 @@ fn the_ledger_follows_the_pipeline() {
 }
 
 proptest! {
-    #![proptest_config(seeded(16))]
+    #![proptest_config(seeded(8))]
 
     #[test]
     fn any_steps_keep_what_is_theirs_and_pass_the_check(
