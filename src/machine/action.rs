@@ -197,7 +197,7 @@ impl AgentState {
 
 impl Event {
     pub fn stopped() -> Self {
-        Self::failed(Failure::new(Cause::Stopped, "it was stopped"))
+        Self::failed(Failure::stopped())
     }
 
     /// A failure that cost nothing.

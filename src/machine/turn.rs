@@ -78,6 +78,10 @@ impl Failure {
         Self { cause, message }
     }
 
+    pub fn stopped() -> Self {
+        Self::new(Cause::Stopped, "it was stopped")
+    }
+
     pub fn fatal(message: impl ToString) -> Self {
         Self::new(Cause::Fatal, message)
     }

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::capture::{Capture, excerpts};
 use super::{Context, Deadline};
 use crate::agent::Progress;
-use crate::machine::{AgentState, Cause, Event, Exit, Failure, Visit};
+use crate::machine::{AgentState, Event, Exit, Failure, Visit};
 use crate::sys::period::Period;
 use crate::sys::process::Child;
 use crate::sys::text::{self, LIMIT};
@@ -93,7 +93,11 @@ impl ScriptStep {
         stop: &CancellationToken,
     ) -> Result<(bool, Exit), Failure> {
         self.context.desk.before_shell();
-        let spawned = self.context.keeper.spawn(&mut self.command);
+        let spawn = self.context.keeper.spawn_in_turn(&mut self.command);
+        let spawned = stop
+            .run_until_cancelled(spawn)
+            .await
+            .ok_or_else(Failure::stopped)?;
         let mut child =
             spawned.map_err(|error| Failure::fatal(format!("bash did not start: {error}")))?;
         let capture = |extension| {
@@ -182,7 +186,7 @@ impl Listener<'_> {
                     exit = Some((status.map_err(Failure::fatal)?, Instant::now()));
                     0
                 }
-                () = stop.cancelled(), if running => return Err(Failure::new(Cause::Stopped, "it was stopped")),
+                () = stop.cancelled(), if running => return Err(Failure::stopped()),
                 deadline = at(overdue) => return Err(deadline.passed()),
                 read = read(out, &mut out_buffer) => {
                     let text = read.and_then(|()| self.stdout.add(&out_buffer)).map_err(Failure::fatal)?;

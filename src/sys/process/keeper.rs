@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, SystemTime};
 
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 
 use super::ledger::{Birth, Entry, Ledger};
 use super::watcher::Watcher;
@@ -67,6 +67,17 @@ impl Keeper {
             number,
             keeper: self.clone(),
         })
+    }
+
+    /// As [`Self::spawn`], for children that may come by the thousand. Safe to cancel.
+    ///
+    /// A spawn blocks the runtime and copies every open pipe, so a crowd starts in batches, and
+    /// between them those that have finished are let go.
+    pub async fn spawn_in_turn(&self, command: &mut Command) -> io::Result<Child> {
+        static BATCH: Semaphore = Semaphore::const_new(16);
+        let _place = BATCH.acquire().await;
+        tokio::task::yield_now().await;
+        self.spawn(command)
     }
 
     /// Kills every child and its descendants with no grace, and blocks until they are gone.
