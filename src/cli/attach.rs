@@ -6,7 +6,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::error::{Error, Exit, Result};
 use super::surroundings::{Surroundings, environment, living_agent};
 use super::terminal::{self, Bystander};
-use crate::agent::claude::{self, Sessions};
+use crate::agent::claude::Sessions;
 use crate::config::Flags;
 use crate::driver;
 use crate::gate::inbox::Letter;
@@ -43,13 +43,15 @@ pub async fn attach(here: &Surroundings, args: &AttachArgs) -> Result<Exit> {
     let from = agent.conversation().anchor.clone();
     let from = from.ok_or_else(|| Error::failed(format!("{id} has no conversation yet")))?;
 
-    let (mut command, anchor) = claude::interactive(&config.claude, &from);
+    let sessions = Sessions::find(&environment);
+    let mut branch = sessions.interactive(&config.claude, &from)?;
+    let anchor = branch.anchor;
     // Ctrl-C is for Claude Code, and we must outlast it to record what was said.
     let _interrupts = signal(SignalKind::interrupt())?;
-    let status = command.current_dir(&agent.place.dir).status().await;
+    let status = branch.command.current_dir(&agent.place.dir).status().await;
     let status =
         status.map_err(|error| Error::failed(format!("{}: {error}", config.claude.display())))?;
-    if !Sessions::find(&environment).has(&anchor.session) {
+    if !sessions.has(&anchor.session) {
         terminal::say("nothing was said, so the run is unchanged");
         return Ok(if status.success() {
             Exit::OK

@@ -16,7 +16,7 @@ use crate::machine::Failure;
 use crate::sys::process::Keeper;
 use crate::workflow::Permissions;
 
-pub const RESUME_AT: &str = "--resume-session-at";
+const RESUME_AT: &str = "--resume-session-at";
 const SNAPSHOT: &str = "--system-prompt-snapshot";
 const SYSTEM_FILE: &str = "--append-system-prompt-file";
 const PARTIALS: &str = "--include-partial-messages";

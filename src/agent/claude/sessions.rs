@@ -1,12 +1,17 @@
 //! Claude Code's stored sessions, and its own interface to them.
 
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+use tempfile::NamedTempFile;
 use tokio::process::Command;
 use uuid::Uuid;
 
 use super::launch;
 use crate::machine::Anchor;
+use crate::sys::fs::{self, At};
 
 pub struct Sessions {
     /// Holds a folder of transcripts for each working directory.
@@ -52,30 +57,67 @@ impl Sessions {
     }
 
     pub fn has(&self, session: &str) -> bool {
-        let mut folders = self.projects.read_dir().into_iter().flatten().flatten();
-        folders.any(|folder| folder.path().join(format!("{session}.jsonl")).is_file())
+        self.transcript(session).is_some()
+    }
+
+    fn transcript(&self, session: &str) -> Option<PathBuf> {
+        let folders = self.projects.read_dir().ok()?.flatten();
+        let mut paths = folders.map(|folder| folder.path().join(format!("{session}.jsonl")));
+        paths.find(|path| path.is_file())
+    }
+
+    /// Opens a branch of the conversation for a person.
+    pub fn interactive(&self, program: &Path, from: &Anchor) -> io::Result<Interactive> {
+        let (session, copy) = (Uuid::new_v4().to_string(), Uuid::new_v4().to_string());
+        let cut = self.copy_up_to(from, &copy)?;
+        let resumed = if cut.is_some() { &copy } else { &from.session };
+        let mut command = launch::command(program);
+        command.args([
+            "--resume",
+            resumed,
+            "--fork-session",
+            "--session-id",
+            &session,
+        ]);
+        let anchor = Anchor {
+            session,
+            message: None,
+        };
+        Ok(Interactive {
+            command,
+            anchor,
+            _cut: cut,
+        })
+    }
+
+    /// A passing session named `copy` that ends at the anchor. Claude Code's own interface ignores
+    /// `--resume-session-at`, and would take up turns that were interrupted or rewound.
+    fn copy_up_to(&self, anchor: &Anchor, copy: &str) -> io::Result<Option<NamedTempFile>> {
+        let (Some(path), Some(message)) = (self.transcript(&anchor.session), &anchor.message)
+        else {
+            return Ok(None);
+        };
+        let name = format!("{copy}.jsonl");
+        let mut file = tempfile::Builder::new()
+            .prefix(&name)
+            .rand_bytes(0)
+            .tempfile_in(fs::parent(&path))?;
+        for line in BufReader::new(File::open(&path).at(&path)?).split(b'\n') {
+            let line = line.at(&path)?;
+            file.write_all(&line)?;
+            file.write_all(b"\n")?;
+            if serde_json::from_slice::<Value>(&line).is_ok_and(|entry| entry["uuid"] == **message)
+            {
+                return Ok(Some(file));
+            }
+        }
+        Ok(None)
     }
 }
 
-/// Opens a branch of the conversation for a person. Also returns where that branch will end.
-pub fn interactive(program: &Path, from: &Anchor) -> (Command, Anchor) {
-    let session = Uuid::new_v4().to_string();
-    let mut command = launch::command(program);
-    command.args([
-        "--resume",
-        &from.session,
-        "--fork-session",
-        "--session-id",
-        &session,
-    ]);
-    if let Some(message) = &from.message {
-        command.args([launch::RESUME_AT, message]);
-    }
-    (
-        command,
-        Anchor {
-            session,
-            message: None,
-        },
-    )
+pub struct Interactive {
+    pub command: Command,
+    /// Where the branch will end.
+    pub anchor: Anchor,
+    _cut: Option<NamedTempFile>,
 }
