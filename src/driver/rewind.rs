@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::journal::{Journal, Reader, RunFolder};
 use crate::machine::{Ending, Event, Phase, Record, Run, Snapshot, Status};
+use crate::steps::worktree;
 use crate::sys::fs::{self, At};
 use crate::sys::git::Repository;
 
@@ -103,16 +104,16 @@ impl Rewind {
     /// Saves the present working tree, puts the step's in its place, and returns the saved one's name.
     pub fn restore_files(&self, new: &RunFolder) -> io::Result<String> {
         let Snapshot { root, tree } = self.snapshot()?;
+        worktree::revive(&new.project, root)?;
         let repository = Repository { root: root.clone() };
         // Not among the run's own references, which `clean` deletes: this may be the only copy.
         let saved = format!("refs/runner/before-rewind/{}", new.id.replace('.', "+"));
-        repository.snapshot(&saved)?;
         // The fix to a prompt is what the rewind is for.
         let spared = self
             .workflows
             .iter()
             .flat_map(|path| workflow_files(path, root));
-        repository.restore(tree, &spared.collect::<Vec<_>>())?;
+        repository.restore(tree, &spared.collect::<Vec<_>>(), &saved)?;
         Ok(saved)
     }
 

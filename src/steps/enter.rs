@@ -3,8 +3,8 @@
 use std::error::Error;
 use std::io;
 
-use super::Context;
 use super::variables::Variables;
+use super::{Context, worktree};
 use crate::machine::{AgentState, Document, Entry, Event, Failure, Prompt, ReviewWork, Run, Work};
 use crate::sys::{fs, text};
 use crate::workflow::{WaitSettings, Workflow};
@@ -14,6 +14,7 @@ pub fn enter(context: &Context, run: &Run, agent: &AgentState) -> Event {
 }
 
 fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, Box<dyn Error>> {
+    worktree::revive(&context.folder.project, &agent.place.dir)?;
     if !agent.place.dir.is_dir() {
         return Err(format!(
             "its working directory, {}, is gone",

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::journal::RunFolder;
+use crate::journal::{Project, RunFolder};
 use crate::sys::fs;
 use crate::sys::git::Repository;
 
@@ -11,15 +11,39 @@ use crate::sys::git::Repository;
 pub fn enter(folder: &RunFolder, dir: &Path, branch: &str) -> io::Result<PathBuf> {
     let repository =
         Repository::around(dir).ok_or_else(|| io::Error::other("this is not a git repository"))?;
-    let path = folder
-        .worktrees()
-        .join(RunFolder::file_name(&branch.replace('/', "+")));
+    let path = folder.worktrees().join(name(branch));
     if !path.join(".git").exists() {
         fs::private_folder(&folder.worktrees())?;
         repository.add_worktree(&path, branch)?;
     }
     let inside = path.join(dir.strip_prefix(&repository.root).unwrap_or(Path::new("")));
     Ok(fs::resolve(if inside.is_dir() { &inside } else { &path }))
+}
+
+fn name(branch: &str) -> String {
+    RunFolder::file_name(&branch.replace('/', "+"))
+}
+
+/// Checks out again the worktree that held `dir`, if it has been removed: a rewound run may stand
+/// in one that the old run was done with.
+pub fn revive(project: &Project, dir: &Path) -> io::Result<()> {
+    let home = project.worktrees();
+    let is_worktree = |path: &&Path| path.ancestors().nth(2) == Some(&home);
+    let gone = dir
+        .ancestors()
+        .find(is_worktree)
+        .filter(|path| !path.exists());
+    let (Some(path), Some(repository)) = (gone, Repository::around(&home)) else {
+        return Ok(());
+    };
+    let branches = repository.git(["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"])?;
+    match branches.lines().find(|branch| path.ends_with(name(branch))) {
+        Some(branch) => repository.add_worktree(path, branch),
+        None => Err(io::Error::other(format!(
+            "the worktree {} is gone, and so is its branch",
+            path.display()
+        ))),
+    }
 }
 
 /// Removes the worktrees that hold no work of their own, and says why each of the others stays.
@@ -35,7 +59,8 @@ pub fn tidy(folder: &RunFolder, dir: &Path) -> Vec<String> {
         .flatten()
         .map(|entry| entry.path());
     let kept = paths.filter_map(|path| {
-        let why = repository.remove_merged_worktree(&path).err()?;
+        let attic = folder.kept().join(path.file_name()?);
+        let why = repository.remove_merged_worktree(&path, &attic).err()?;
         Some(format!("the worktree {} stays: {why}", path.display()))
     });
     let kept = kept.collect();

@@ -2,13 +2,16 @@
 
 mod changes;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub use changes::Changes;
+use tempfile::TempDir;
 
 use super::fs::{self, At};
 
@@ -18,10 +21,13 @@ pub struct Repository {
     pub root: PathBuf,
 }
 
+const GATE_FILES: &str = ":(glob)**/HUMAN_PROMPT*.md";
+const NO_GATE_FILES: &str = ":(exclude,glob)**/HUMAN_PROMPT*.md";
+
 /// What a snapshot neither records nor restores, as pathspecs.
 const NEVER: [&str; 3] = [
     ":(exclude,glob)**/.runner/**",
-    ":(exclude,glob)**/HUMAN_PROMPT*.md",
+    NO_GATE_FILES,
     ":(exclude,glob)**/.runner-*.tmp",
 ];
 
@@ -37,15 +43,41 @@ impl Repository {
 
     /// Records every file that git does not ignore as a tree, which `reference` keeps from `gc`.
     pub fn snapshot(&self, reference: &str) -> io::Result<String> {
-        let index = self.index_of_working_tree()?;
-        let tree = output(self.with_index(&index).arg("write-tree"))?;
+        self.save(&self.index_of_working_tree()?, reference)
+    }
+
+    fn save(&self, index: &TempDir, reference: &str) -> io::Result<String> {
+        let tree = output(self.with_index(index).arg("write-tree"))?;
         self.git(["update-ref", reference, &tree])?;
         Ok(tree)
     }
 
-    /// Makes the working tree that of `tree`, but for ignored files and the `spared` paths.
-    pub fn restore(&self, tree: &str, spared: &[PathBuf]) -> io::Result<()> {
+    /// Makes the working tree that of `tree`, but for the `spared` paths and for ignored files that
+    /// are not in the way. First it saves all that may be lost, under the reference `backup`.
+    pub fn restore(&self, tree: &str, spared: &[PathBuf], backup: &str) -> io::Result<()> {
         let index = self.index_of_working_tree()?;
+        let missing = [
+            "diff-index",
+            "--cached",
+            "--name-only",
+            "-z",
+            "--diff-filter=D",
+            tree,
+        ];
+        let missing = listing(self.with_index(&index).args(missing))?;
+        let in_the_way = missing
+            .iter()
+            .filter_map(|path| self.obstacle(Path::new(path)));
+        let add = [
+            "--literal-pathspecs",
+            "add",
+            "--force",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+        ];
+        feed(self.with_index(&index).args(add), in_the_way)?;
+        self.save(&index, backup)?;
+
         let spared = spared
             .iter()
             .filter_map(|path| path.strip_prefix(&self.root).ok());
@@ -65,6 +97,22 @@ impl Repository {
             )?;
         }
         Ok(())
+    }
+
+    /// What writing a file at `path` would replace.
+    fn obstacle<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let is_folder = |part| {
+            self.root
+                .join(part)
+                .symlink_metadata()
+                .ok()
+                .map(|it| it.is_dir())
+        };
+        let file = path
+            .ancestors()
+            .filter(|part| is_folder(*part) == Some(false))
+            .last();
+        file.or(is_folder(path).map(|_| path))
     }
 
     /// Deletes the references whose names start with `prefix/`.
@@ -98,24 +146,39 @@ impl Repository {
     }
 
     /// Removes the worktree if all its work is committed, and merged into this one's HEAD.
-    pub fn remove_merged_worktree(&self, path: &Path) -> io::Result<()> {
+    /// Its gate files are no work, but may hold a human's words: they move to `attic`.
+    pub fn remove_merged_worktree(&self, path: &Path, attic: &Path) -> io::Result<()> {
         let worktree = Self {
             root: path.to_owned(),
         };
-        if !worktree
-            .git(["status", "--porcelain", "--untracked-files=all"])?
-            .is_empty()
-        {
+        let status = [
+            "status",
+            "--porcelain",
+            "--untracked-files=all",
+            "--",
+            ".",
+            NO_GATE_FILES,
+        ];
+        if !worktree.git(status)?.is_empty() {
             return Err(io::Error::other("it has uncommitted work"));
         }
         let head = worktree.git(["rev-parse", "HEAD"])?;
         let merged = self.git(["merge-base", "--is-ancestor", &head, "HEAD"]);
         merged.map_err(|_| io::Error::other("its branch is not merged"))?;
+        for file in listing(
+            worktree
+                .command()
+                .args(["ls-files", "-z", "--others", GATE_FILES]),
+        )? {
+            let kept = attic.join(&file);
+            fs::private_folder(fs::parent(&kept))?;
+            std::fs::rename(path.join(file), &kept).at(&kept)?;
+        }
         output(self.command().args(["worktree", "remove"]).arg(path)).map(drop)
     }
 
     /// A scratch index that holds the working tree as it is now.
-    fn index_of_working_tree(&self) -> io::Result<tempfile::TempDir> {
+    fn index_of_working_tree(&self) -> io::Result<TempDir> {
         let scratch = tempfile::tempdir()?;
         let (real, copy) = (
             self.root
@@ -131,6 +194,7 @@ impl Repository {
                 .open(&copy)?
                 .set_modified(modified)?;
         }
+        self.uncover(&scratch)?;
         let mut add = self.with_index(&scratch);
         let added = add
             .args(["add", "--all", "--ignore-errors", "--", "."])
@@ -143,7 +207,32 @@ impl Repository {
         }
     }
 
-    fn with_index(&self, scratch: &tempfile::TempDir) -> Command {
+    /// Has git look at the files that the user told it not to. A sparse checkout stays sparse.
+    fn uncover(&self, index: &TempDir) -> io::Result<()> {
+        let files = listing(self.with_index(index).args(["ls-files", "-z", "-v"]))?;
+        let tagged = |wanted: fn(&u8) -> bool| {
+            files.iter().filter_map(move |line| match line.as_bytes() {
+                [tag, b' ', path @ ..] if wanted(tag) => Some(Path::new(OsStr::from_bytes(path))),
+                _ => None,
+            })
+        };
+        let clear = |flag| {
+            let mut command = self.with_index(index);
+            command.args(["update-index", flag, "-z", "--stdin"]);
+            command
+        };
+        feed(
+            &mut clear("--no-assume-unchanged"),
+            tagged(u8::is_ascii_lowercase),
+        )?;
+        let skipped = tagged(|tag| tag.eq_ignore_ascii_case(&b's'));
+        feed(
+            &mut clear("--no-skip-worktree"),
+            skipped.filter(|path| self.root.join(path).exists()),
+        )
+    }
+
+    fn with_index(&self, scratch: &TempDir) -> Command {
         let mut command = self.command();
         command.env("GIT_INDEX_FILE", scratch.path().join("index"));
         // Files come back byte for byte, and nothing of the scratch index lands in `.git`.
@@ -181,11 +270,39 @@ impl Repository {
 }
 
 fn output(command: &mut Command) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&stdout(command)?)
+        .trim_end_matches('\n')
+        .to_owned())
+}
+
+/// The items that a command prints under `-z`.
+fn listing(command: &mut Command) -> io::Result<Vec<OsString>> {
+    let stdout = stdout(command)?;
+    let items = stdout
+        .split(|&byte| byte == 0)
+        .filter(|item| !item.is_empty());
+    Ok(items
+        .map(|item| OsStr::from_bytes(item).to_owned())
+        .collect())
+}
+
+/// Runs a command that reads NUL-ended paths, if there are any.
+fn feed<'a>(command: &mut Command, paths: impl Iterator<Item = &'a Path>) -> io::Result<()> {
+    let list: Vec<u8> = paths
+        .flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat())
+        .collect();
+    if list.is_empty() {
+        return Ok(());
+    }
+    let file = tempfile::tempfile()?;
+    file.write_all_at(&list, 0)?;
+    stdout(command.stdin(file)).map(drop)
+}
+
+fn stdout(command: &mut Command) -> io::Result<Vec<u8>> {
     let done = command.output().at(Path::new("git"))?;
     match done.status.success() {
-        true => Ok(String::from_utf8_lossy(&done.stdout)
-            .trim_end_matches('\n')
-            .to_owned()),
+        true => Ok(done.stdout),
         false => Err(complaint(&done.stderr)),
     }
 }
