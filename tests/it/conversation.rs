@@ -16,12 +16,7 @@ fn goto_keeps_the_conversation_and_reset_starts_another() {
             on("Three").say("All good. <result>\n done \n</result>"),
         ]);
     project.run("flow").ends_with("done");
-    let histories: Vec<_> = project
-        .model()
-        .turns()
-        .iter()
-        .map(|it| it.prompts.join(" "))
-        .collect();
+    let histories = project.model().histories();
     assert_eq!(histories, ["One.", "One. Two.", "Three handed over."]);
 }
 

@@ -1,8 +1,11 @@
 //! Gate states: what the file says, where each answer leads, and who owns the file.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
 use serde_json::Value;
 
-use crate::support::{MARKER, Project, Text, on};
+use crate::support::{MARKER, Project, Text, on, wait_for};
 
 #[test]
 fn the_file_ends_with_a_hint_and_the_marker() {
@@ -172,6 +175,33 @@ fn notify_gets_the_gate_as_json() {
         .has("Shall it be blue?")
         .has("HUMAN_PROMPT.md")
         .has(&project.run_id());
+}
+
+#[test]
+fn notify_posts_the_gate_to_a_url_and_never_shows_the_url() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let address = server.local_addr().unwrap();
+    let project = Project::gated().user_config(&format!("notify = 'http://{address}/s3cret'"));
+    let mut run = project.start("flow");
+    let gate = run.gate();
+
+    let (mut client, _) = wait_for("the post", || server.accept().ok());
+    client.set_nonblocking(false).unwrap();
+    let lines = BufReader::new(&client).lines().map(Result::unwrap);
+    let mut lines = lines.peekable();
+    lines.peek().unwrap().has("POST /s3cret ");
+    let body = lines.skip_while(|line| !line.is_empty()).nth(1).unwrap();
+    let notice: Value = serde_json::from_str(&body).unwrap();
+    assert_eq!(notice["id"], gate.id);
+    assert_eq!(notice["run_id"], project.run_id());
+
+    client
+        .write_all(b"HTTP/1.1 503 Busy\r\ncontent-length: 0\r\n\r\n")
+        .unwrap();
+    run.says("503").lacks("s3cret");
+    gate.clear();
+    run.finish().ends_with("empty");
 }
 
 #[test]

@@ -65,6 +65,14 @@ pub trait Text: AsRef<str> {
 
 impl<T: AsRef<str> + ?Sized> Text for T {}
 
+/// A line of shell that blocks until the file exists.
+pub fn until_exists(path: &str) -> String {
+    format!("until [ -e {path} ]; do sleep 0.02; done")
+}
+
+/// A script state that ends with its input.
+pub const ECHO: &str = r#"echo "<result>$RUNNER_INPUT</result>""#;
+
 pub fn utf16(text: &str) -> Vec<u8> {
     let units = "\u{feff}".encode_utf16().chain(text.encode_utf16());
     units.flat_map(u16::to_le_bytes).collect()

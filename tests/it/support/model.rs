@@ -135,6 +135,7 @@ pub struct Request {
     pub prompts: Vec<String>,
     /// What the tools have returned since the latest prompt.
     pub tool_results: Vec<String>,
+    pub system: String,
     pub model: String,
     pub effort: Option<String>,
     pub tools: Vec<String>,
@@ -200,6 +201,11 @@ impl Model {
         let mut requests = self.requests();
         requests.retain(|request| request.tool_results.is_empty());
         requests
+    }
+
+    /// The prompts that the model saw at each turn, joined by spaces.
+    pub fn histories(&self) -> Vec<String> {
+        self.turns().iter().map(|it| it.prompts.join(" ")).collect()
     }
 
     pub fn last(&self) -> Request {

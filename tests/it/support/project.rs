@@ -101,6 +101,13 @@ impl Project {
         self.file(&format!("flow/{name}"), content)
     }
 
+    /// Commits everything so far, as a user whom git knows.
+    pub fn committed(self) -> Self {
+        self.shell("git config user.name Test && git config user.email test@example.com");
+        self.shell("git add --all && git commit --quiet --allow-empty --message Start");
+        self
+    }
+
     pub fn user_config(self, toml: &str) -> Self {
         self.file("../home/.config/runner/config.toml", toml)
     }

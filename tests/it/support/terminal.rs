@@ -32,8 +32,12 @@ impl<'p> Terminal<'p> {
         self.tmux(&["send-keys", key]);
     }
 
-    pub fn type_line(&self, text: &str) {
+    pub fn type_text(&self, text: &str) {
         self.tmux(&["send-keys", "-l", text]);
+    }
+
+    pub fn type_line(&self, text: &str) {
+        self.type_text(text);
         self.press("Enter");
     }
 
