@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::iter::successors;
 use std::sync::Once;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -49,7 +50,7 @@ pub fn end(entries: &[Entry], grace: Duration) {
             break;
         }
         let first_round = warned.is_empty();
-        for process in members.values() {
+        for process in parents_first(&members) {
             // A newcomer whose parent lives may be that parent's way of cleaning up.
             let orphan = process.parent().is_none_or(|p| !members.contains_key(&p));
             if Instant::now() >= deadline {
@@ -108,6 +109,19 @@ impl Family<'_> {
                 && self.markers.contains(pair.as_os_str())
         })
     }
+}
+
+/// A shell whose child died first would go on to its next line, or end without running its trap.
+fn parents_first<'s>(members: &HashMap<Pid, &'s Process>) -> Vec<&'s Process> {
+    let parent = |process: &&Process| members.get(&process.parent()?).copied();
+    let mut ordered: Vec<_> = members.values().copied().collect();
+    // A scan is not atomic, so a reused pid could close a circle.
+    ordered.sort_by_cached_key(|&process| {
+        successors(Some(process), parent)
+            .take(members.len())
+            .count()
+    });
+    ordered
 }
 
 fn identity(process: &Process) -> Identity {
