@@ -232,11 +232,19 @@ fn the_diff_is_of_what_changed_since_the_snapshot_reviews_aside() {
 }
 
 #[test]
-fn a_message_file_stands_in_for_files_and_diff() {
+fn other_files_stand_in_for_the_message_and_the_body() {
     let review = format!("files: [gone.md], diff: none, message_file: spec.md, {ROUTES}");
-    let project = project([any().finds(&[])]).state("START.md", state(&review, ""));
+    let project = project([any().finds(&[])])
+        .file("own", "Be kind.")
+        .state("START.md", state(&review, "body_file: own"));
     project.run("flow").ends_with("pass");
-    assert_eq!(project.model().reviews()[0].user, "The spec.");
+    let request = &project.model().reviews()[0];
+    request
+        .system
+        .has("Be kind.")
+        .has("JSON")
+        .lacks("Judge it.");
+    assert_eq!(request.user, "The spec.");
 }
 
 #[test]
