@@ -277,7 +277,10 @@ impl World {
         Some(match action {
             Action::Enter => entry(&agent.state, self.work(agent)),
             Action::Snapshot(_) => Event::Snapshotted { snapshot: None },
-            Action::Turn(..) | Action::Script(_) | Action::Wait(..) => Event::Attempted,
+            Action::Turn(..) | Action::Script(_) | Action::Wait(..) | Action::Review(_) => {
+                Event::Attempted
+            }
+            Action::FileReview(..) => Event::ReviewFiled,
             Action::Rest { .. } => Event::Rested,
             Action::Route(None)
                 if self.dice(agent, "reminder", 4) == 0
