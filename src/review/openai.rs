@@ -74,7 +74,12 @@ impl Reviewer {
                 self.unpaid.get_or_init(|| why).clone()
             }
             OpenAIError::JSONDeserialize(_, body) => {
-                format!("the server's answer is not a chat completion: {body}")
+                // The client cannot read an error whose `code` is a number, as llama.cpp's is.
+                let json: Value = serde_json::from_str(&body).unwrap_or_default();
+                match json["error"]["message"].as_str() {
+                    Some(message) => format!("the server answered: {message}"),
+                    None => format!("the server's answer is not a chat completion: {body}"),
+                }
             }
             OpenAIError::Reqwest(error) => {
                 // The URL may hold a password.

@@ -93,6 +93,11 @@ fn no_failure_reads_as_a_pass_or_shows_the_key() {
         (any().raw(429, "<h1>Slow down</h1>"), "Slow down", 1),
         (any().fail(401, "invalid_request_error", &echo), "401", 1),
         (any().fail(429, "rate_limit_exceeded", "later"), "429", 4),
+        (
+            any().raw(400, r#"{"error": {"code": 400, "message": "too long"}}"#),
+            "answered: too long",
+            1,
+        ),
         (any().raw(503, &echo), "503", 4),
         (any().hang_up(), "the request failed", 1),
     ] {

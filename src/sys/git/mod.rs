@@ -10,7 +10,6 @@ use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-pub use changes::Changes;
 use tempfile::TempDir;
 
 use super::fs::{self, At};
