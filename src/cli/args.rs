@@ -156,7 +156,7 @@ pub fn read_text(path: &std::path::Path) -> Result<String> {
     text::decode(&bytes.map_err(|error| named(&error))?).map_err(|error| named(&error))
 }
 
-fn variable(assignment: &str) -> std::result::Result<(String, String), String> {
+pub fn variable(assignment: &str) -> std::result::Result<(String, String), String> {
     let (name, value) = assignment.split_once('=').ok_or("write it as NAME=VALUE")?;
     template::check_variable_name(name).map(|()| (name.to_owned(), value.to_owned()))
 }

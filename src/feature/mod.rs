@@ -6,6 +6,7 @@ pub mod ledger;
 mod once;
 mod overrides;
 mod plan;
+pub mod pull;
 mod request;
 mod stage;
 mod status;

@@ -4,6 +4,7 @@ mod check;
 mod ledger;
 mod list;
 mod new;
+mod pr;
 mod tool;
 mod verb;
 
@@ -71,6 +72,10 @@ enum Command {
     },
     /// Show, check, repair or update a feature's feature.yaml
     Ledger(ledger::LedgerArgs),
+    /// Commit, push and open the pull request, and have failed checks and review comments fixed
+    Pr(pr::PrArgs),
+    /// Record that the feature is merged
+    Merged(pr::MergedArgs),
     /// The small commands that the pipeline's own states call
     Tool(tool::ToolArgs),
 }
@@ -80,6 +85,8 @@ pub async fn feature(here: &Surroundings, args: FeatureArgs) -> Result<Exit> {
         Command::New(args) => return new::new(here, &args),
         Command::List(args) => return list::list(here, &args),
         Command::Ledger(args) => return ledger::ledger(here, args),
+        Command::Pr(args) => return pr::pr(here, args).await,
+        Command::Merged(args) => return pr::merged(here, &args).await,
         Command::Tool(args) => return tool::tool(here, args).await,
         Command::Run(target) => return verb::drive(here, target, None).await,
         Command::Spec(target) => (target, Order::of(Verb::Spec)),

@@ -4,6 +4,7 @@
 
 mod build;
 mod history;
+mod pr;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -48,6 +49,9 @@ enum Operation {
         #[arg(long, value_name = "NAME=FILE")]
         file: Vec<String>,
     },
+    /// The steps of the `feature-pr` workflow
+    #[command(subcommand)]
+    Pr(pr::Operation),
     #[command(flatten)]
     History(history::Operation),
     #[command(flatten)]
@@ -79,6 +83,7 @@ pub async fn tool(here: &Surroundings, args: ToolArgs) -> Result<Exit> {
         Operation::Words => words()?,
         Operation::FirstTime => return Ok(succeeds(tool.once.is_first("first-time")?)),
         Operation::Prompt { key, set, file } => tool.prompt(&key, &set, &file)?,
+        Operation::Pr(operation) => pr::operate(&tool.feature, operation).await?,
         Operation::History(operation) => tool.history(operation)?,
         Operation::Build(operation) => return tool.build(operation),
     }

@@ -1,0 +1,170 @@
+//! `runner feature pr` and `runner feature merged`
+
+use std::fs::File;
+
+use clap::Args;
+
+use super::check;
+use crate::cli::args::{SettingArgs, variable};
+use crate::cli::ending::conclude;
+use crate::cli::error::{Error, Exit, Result};
+use crate::cli::session::{Launch, Session};
+use crate::cli::surroundings::Surroundings;
+use crate::cli::terminal::{self, Bystander};
+use crate::driver;
+use crate::feature::ledger::{self, Step};
+use crate::feature::pull::{Checkout, GitHub, PullRequest};
+use crate::feature::{Entry, Feature, Stage};
+use crate::journal::RunFolder;
+use crate::machine::{Anchor, Run};
+use crate::sys::fs;
+
+const MERGED: &str = "Merged";
+
+#[derive(Args)]
+pub struct PrArgs {
+    /// The feature
+    id: String,
+    /// Set poll, checks_grace, checks_limit or review_wait to a length of time
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
+    vars: Vec<(String, String)>,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+#[derive(Args)]
+pub struct MergedArgs {
+    /// The feature
+    id: String,
+    /// Switch to the default branch, pull, and delete the merged local branch
+    #[arg(long)]
+    cleanup: bool,
+}
+
+pub async fn pr(here: &Surroundings, args: PrArgs) -> Result<Exit> {
+    let (feature, _turn) = take(here, &args.id, "pr")?;
+    let here = &Surroundings {
+        dir: here.project.root.clone(),
+        project: here.project.clone(),
+    };
+    if ledger::summary(&feature)?.phase == "complete" {
+        return Err(Error::failed(format!("{} is merged already", feature.id)));
+    }
+    checkout(&feature)?.check()?;
+    let vars = args.vars.into_iter().collect();
+    let session = match unfinished_run(here, &feature)? {
+        Some(folder) => Session::resume(here, &folder, vars, None, &args.settings)?,
+        None => {
+            let launch = Launch {
+                workflow: "states/feature-pr".into(),
+                input: Some(feature.id.clone()),
+                vars,
+                continues: builder(&feature)?,
+                ..Launch::default()
+            };
+            Session::start(here, launch, &args.settings)?
+        }
+    };
+    conclude(session.drive(here).await?)
+}
+
+pub async fn merged(here: &Surroundings, args: &MergedArgs) -> Result<Exit> {
+    let (feature, _turn) = take(here, &args.id, "merged")?;
+    let summary = ledger::summary(&feature)?;
+    let pull = match &summary.pr_url {
+        Some(url) => Some(github(&feature).view(url).await?),
+        None => None,
+    };
+    pull.iter().try_for_each(|pull| pull.expect("MERGED"))?;
+    if let Some(folder) = unfinished_run(here, &feature)? {
+        driver::cancel(&folder, &here.config_without_warnings()?, &mut Bystander).await?;
+    }
+    let history = feature.status()?.history;
+    if !history.iter().any(|entry| entry.text.starts_with(MERGED)) {
+        let url = summary.pr_url.as_deref().unwrap_or_default();
+        feature.record(&Entry::now("user", &format!("{MERGED} {url}")), None)?;
+    }
+    if summary.phase != "complete" {
+        ledger::record(&feature, &Step::Merged)?;
+    }
+    terminal::print("complete")?;
+    if args.cleanup {
+        clean_up(&feature, pull, summary.branch).await?;
+    }
+    Ok(Exit::OK)
+}
+
+pub fn checkout(feature: &Feature) -> Result<Checkout<'_>> {
+    Ok(Checkout {
+        feature,
+        repository: check::repository(feature)?,
+    })
+}
+
+pub fn github(feature: &Feature) -> GitHub<'_> {
+    GitHub {
+        dir: &feature.project.root,
+    }
+}
+
+pub fn expect_implemented(feature: &Feature, command: &str) -> Result<()> {
+    let stage = feature.status()?.stage;
+    if stage == Stage::Implemented {
+        return Ok(());
+    }
+    Err(Error::failed(format!(
+        "{} is {stage}, and `{command}` needs it implemented; to go on: runner feature run {0}",
+        feature.id
+    )))
+}
+
+/// An implemented feature with its ledger up to date, and the right to change it.
+fn take(here: &Surroundings, id: &str, command: &str) -> Result<(Feature, File)> {
+    let feature = Feature::new(&here.project, id).map_err(Error::usage)?;
+    expect_implemented(&feature, command)?;
+    let turn = fs::try_lock(&feature.local("command.lock")?)?
+        .ok_or_else(|| Error::failed(format!("another command is changing {id}")))?;
+    if ledger::follow(&feature)? {
+        let line = "The ledger was brought up to date with this file";
+        feature.record(&Entry::now("system", line), None)?;
+    }
+    Ok((feature, turn))
+}
+
+fn is_of(run: &Run, workflow: &str, feature: &Feature) -> bool {
+    run.start.scope.name() == workflow && run.start.input.as_ref() == Some(&feature.id)
+}
+
+fn unfinished_run(here: &Surroundings, feature: &Feature) -> Result<Option<RunFolder>> {
+    let mut runs = here.unfinished()?.into_iter();
+    Ok(runs.find_map(|(folder, run)| is_of(&run, "feature-pr", feature).then_some(folder)))
+}
+
+/// Where BUILDER's conversation stands, if a run that built the feature is still here.
+fn builder(feature: &Feature) -> Result<Option<Anchor>> {
+    let anchor = |run: &Run| run.agents()[0].sessions.get("BUILDER")?.anchor.clone();
+    Ok((feature.project.all_runs()?.iter())
+        .filter_map(|folder| folder.replay().ok())
+        .filter(|run| is_of(run, "feature", feature))
+        .filter_map(|run| Some((run.started_at, anchor(&run)?)))
+        .max_by_key(|(started, _)| *started)
+        .map(|(_, anchor)| anchor))
+}
+
+async fn clean_up(
+    feature: &Feature,
+    pull: Option<PullRequest>,
+    recorded: Option<String>,
+) -> Result<()> {
+    let checkout = checkout(feature)?;
+    let default = (github(feature).default_branch().await)
+        .or_else(|error| checkout.recorded_default().ok_or(error))?;
+    checkout.return_to(&default)?;
+    let (branch, head) = pull.map(|pull| (pull.branch, pull.head)).unzip();
+    if let Some(branch) = branch.or(recorded).filter(|branch| *branch != default)
+        && checkout.delete(&branch, head.as_deref())?
+    {
+        terminal::say(&terminal::plain(&format!("deleted the branch {branch}")));
+    }
+    Ok(())
+}

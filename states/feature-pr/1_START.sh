@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Finds the feature's files, and the branch to commit them on.
+set -euo pipefail
+tool() { "$RUNNER_BIN" feature tool "$@"; }
+
+export feature_id=$RUNNER_INPUT
+tool settings
+tool pr branch >/dev/null
+echo "<goto>PUBLISH</goto>"
