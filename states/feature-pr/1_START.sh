@@ -6,4 +6,4 @@ tool() { "$RUNNER_BIN" feature tool "$@"; }
 export feature_id=$RUNNER_INPUT
 tool settings
 tool pr branch >/dev/null
-echo "<goto>PUBLISH</goto>"
+echo '<set name="url"></set><set name="attempt">0</set><goto>PUBLISH</goto>'

@@ -7,8 +7,8 @@ set -euo pipefail
 tool() { "$RUNNER_BIN" feature tool "$@"; }
 
 limit=$(tool pr limit)
-if [ "${attempt:-0}" -ge "$limit" ]; then
+if [ "${attempt:?}" -ge "$limit" ]; then
     echo "<goto input=\"the checks still fail after $limit fixes\">EXHAUSTED</goto>"
 else
-    echo "<set name=\"attempt\">$((${attempt:-0} + 1))</set><goto>FIX_CHECKS</goto>"
+    echo "<set name=\"attempt\">$((${attempt:?} + 1))</set><goto>FIX_CHECKS</goto>"
 fi

@@ -25,6 +25,7 @@ mod ledger;
 mod manifest;
 mod manual;
 mod permissions;
+mod pull_request;
 mod raymond;
 mod reviews;
 mod rewind;

@@ -21,7 +21,7 @@ use std::path::PathBuf;
 pub use check::{Finding, Level, check, repair};
 pub use follow::follow;
 pub(super) use follow::follow_while_held;
-pub use step::{Step, check_unblocked, record, task_failed};
+pub use step::{REVIEW_ROUNDS, Step, check_unblocked, record, task_failed};
 pub use summary::{ReviewLoop, Summary, summary};
 
 use super::{Feature, StatusFile};

@@ -58,7 +58,10 @@ mod tests {
 
     #[test]
     fn doubt_is_never_nothing_to_fix() {
-        assert_eq!(count("So:\n**FIX:** `inline-1`, general-2.\n```\n"), Some(2));
+        assert_eq!(
+            count("So:\n**FIX:** `inline-1`, general-2.\n```\n"),
+            Some(2)
+        );
         assert_eq!(count("FIX: none"), Some(0));
         for message in ["", "FIX:", "FIX: inline-9", "FIX: none inline-1"] {
             assert_eq!(count(message), None, "{message}");

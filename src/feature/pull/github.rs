@@ -90,7 +90,11 @@ impl Check {
 
     /// The GitHub Actions job behind it.
     fn job(&self) -> Option<u64> {
-        let (_, job) = self.link.split_once("/actions/runs/")?.1.split_once("/job/")?;
+        let (_, job) = self
+            .link
+            .split_once("/actions/runs/")?
+            .1
+            .split_once("/job/")?;
         job.split(['?', '#']).next()?.parse().ok()
     }
 }
@@ -152,7 +156,14 @@ impl GitHub<'_> {
         if pull.status_check_rollup.as_ref().is_none_or(Vec::is_empty) {
             return Ok(Vec::new());
         }
-        let list = ["pr", "checks", "--json", "name,bucket,link", "--", &pull.url];
+        let list = [
+            "pr",
+            "checks",
+            "--json",
+            "name,bucket,link",
+            "--",
+            &pull.url,
+        ];
         // Its exit code may speak of the checks, and not of itself.
         let (said, failure) = self.run(&list).await?;
         serde_json::from_str(&said).map_err(|error| failure.unwrap_or_else(|| unreadable(&error)))
@@ -228,9 +239,8 @@ fn is_approved(pull: &PullRequest, reviews: &[Post]) -> bool {
         .filter(|review| !is(review, "COMMENTED") && !is(review, "PENDING"))
         .map(|review| (review.author(), review))
         .collect();
-    let approves = |review: &&Post| {
-        is(review, "APPROVED") && review.commit_id.as_ref() == Some(&pull.head)
-    };
+    let approves =
+        |review: &&Post| is(review, "APPROVED") && review.commit_id.as_ref() == Some(&pull.head);
     matches!(
         pull.review_decision.as_deref(),
         None | Some("" | "APPROVED")
@@ -248,7 +258,9 @@ mod tests {
         let pull = json!({"url": "", "number": 1, "state": "OPEN", "headRefName": "b",
             "headRefOid": "new", "isCrossRepository": false, "reviewDecision": decision});
         let post = |(who, state, commit): &(&str, &str, &str)| {
-            from_value(json!({"id": 1, "user": {"login": who}, "state": state, "commit_id": commit}))
+            from_value(
+                json!({"id": 1, "user": {"login": who}, "state": state, "commit_id": commit}),
+            )
         };
         let reviews: Result<Vec<Post>, _> = reviews.iter().map(post).collect();
         is_approved(&from_value(pull).unwrap(), &reviews.unwrap())

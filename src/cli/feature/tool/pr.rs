@@ -262,7 +262,13 @@ impl Loop<'_> {
         self.feature.note_built(paths.iter().map(with_presence))?;
         if let Some(iteration) = round {
             let comments = ids(&self.notes.chosen);
-            ledger::record(self.feature, &Step::Fixed { iteration, comments })?;
+            ledger::record(
+                self.feature,
+                &Step::Fixed {
+                    iteration,
+                    comments,
+                },
+            )?;
         }
         Ok("changed")
     }

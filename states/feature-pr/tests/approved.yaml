@@ -1,0 +1,23 @@
+input: dark
+files:
+  docs/features/dark.status.md: "---\nstatus: implemented\n---\n"
+states:
+  1_START:
+    run: |
+      feature_id=dark "$RUNNER_BIN" feature tool settings
+      "$RUNNER_BIN" feature ledger step dark pr-opened PR >&2
+      echo '<set name="url">PR</set><set name="attempt">0</set><goto>PUBLISH</goto>'
+  PUBLISH: [<goto>OPEN</goto>, { say: <goto>CHECKS</goto>, times: 2 }]
+  OPEN: <goto>CHECKS</goto>
+  CHECKS: [<goto>CHECKS_FAILED</goto>, { say: <goto>REVIEWS</goto>, times: 2 }]
+  FIX_CHECKS: { sees: { has: [checks.txt, docs/features/dark.spec.md] }, say: Fixed. }
+  CHECKS_FIXED: <goto>PUBLISH</goto>
+  REVIEWS: [{ say: <goto>TRIAGE</goto>, times: 2 }, '<goto input="approved">DONE</goto>']
+  TRIAGE: { sees: comments.json, say: One says <result>stop</result>., times: 2 }
+  CHOOSE: [<goto>REVIEWS</goto>, <goto>FIX_COMMENTS</goto>]
+  FIX_COMMENTS: { sees: fixes.json, say: Fixed. }
+  COMMENTS_FIXED: <goto>PUBLISH</goto>
+expect:
+  result: "Pull request approved: PR"
+  files:
+    specs/dark/feature.yaml: { has: review-approved }

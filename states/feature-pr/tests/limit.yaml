@@ -1,0 +1,19 @@
+input: dark
+files:
+  docs/features/dark.status.md: "---\nstatus: implemented\n---\n"
+states:
+  1_START:
+    run: |
+      feature_id=dark "$RUNNER_BIN" feature tool settings
+      "$RUNNER_BIN" feature ledger step dark pr-opened PR >&2
+      echo '<set name="url">PR</set><set name="attempt">0</set><goto>PUBLISH</goto>'
+  PUBLISH: <goto>CHECKS</goto>
+  CHECKS: <goto>REVIEWS</goto>
+  REVIEWS: <goto>TRIAGE</goto>
+  TRIAGE: 'FIX: inline-1'
+  CHOOSE: '<goto input="the limit">EXHAUSTED</goto>'
+expect:
+  exit: 1
+  files:
+    docs/features/dark.status.md: { has: "Review loop exhausted: the limit" }
+    specs/dark/feature.yaml: { has: exhausted, lacks: review-approved }
