@@ -25,6 +25,8 @@ mod ledger;
 mod manifest;
 mod manual;
 mod permissions;
+mod pipeline;
+mod pipeline_settings;
 mod pull_request;
 mod raymond;
 mod reviews;

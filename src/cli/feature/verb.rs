@@ -71,6 +71,13 @@ impl Order {
             .map(Self::of)
     }
 
+    /// A script's variables count only once it has ended, so until then its name has to tell.
+    fn is_under_way(&self, run: &Run) -> bool {
+        let state = stem(&run.agents()[0].state).trim_start_matches("TESTS_");
+        variable(run, "verb") == self.command
+            || state.replace('_', "-").eq_ignore_ascii_case(&self.command)
+    }
+
     /// The answer to the run's open gate, if that takes this order.
     fn answer<'a>(&self, run: &'a Run) -> Option<(&'a Gate, Answer)> {
         let takes = |gate: &&Gate| matches!(&gate.kind, GateKind::State { commands, .. } if commands.contains_key(&self.command));
@@ -155,7 +162,7 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
         }
         Some((folder, run)) => {
             // Resuming finishes what the same verb had begun.
-            order.take_if(|order| variable(run, "verb") == order.command);
+            order.take_if(|order| order.is_under_way(run));
             if let Some((gate, answer)) = order.as_ref().and_then(|order| order.answer(run)) {
                 driver::answer(
                     folder,
