@@ -28,6 +28,8 @@ impl Feature {
 
 /// `Err` is the line and the number of a repeated phase.
 fn phases(plan: &str) -> Result<Vec<Phase>, (usize, u32)> {
+    // To Markdown, a no-break space after `##` makes it no heading, and the phase would go unbuilt.
+    let plan = &plan.replace('\u{a0}', " ");
     let mut phases: Vec<Phase> = Vec::new();
     for heading in markdown::headings(plan)
         .into_iter()
@@ -47,8 +49,9 @@ fn phases(plan: &str) -> Result<Vec<Phase>, (usize, u32)> {
 fn phase(heading: &str) -> Option<Phase> {
     let (word, rest) = heading.trim().split_at_checked("phase".len())?;
     let rest = Some(rest.trim_start()).filter(|_| word.eq_ignore_ascii_case("phase"))?;
-    let (number, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-    let title = rest.trim_start().strip_prefix([':', '.', '-', '–', '—'])?;
+    let (number, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+    let title = rest.trim_start().strip_prefix([':', '.', '-', '–', '—']);
+    let title = title.or(rest.is_empty().then_some(""))?;
     // `Phase 1.5` is a part of a phase.
     let is_part = rest.starts_with('.') && title.starts_with(|c: char| c.is_ascii_digit());
     Some(Phase {
@@ -70,6 +73,13 @@ mod tests {
             phases("## Phase 1: a\n\n## Phase 1.5: b\n## phase 01. c\n"),
             Err((4, 1))
         );
+    }
+
+    #[test]
+    fn a_no_break_space_or_a_missing_title_loses_no_phase() {
+        let phases = phases("##\u{a0}Phase\u{a0}1: a\n## Phase 2\n## Phase 2 notes\n").unwrap();
+        let titles = phases.iter().map(|phase| (phase.number, &*phase.title));
+        assert_eq!(Vec::from_iter(titles), [(1, "a"), (2, "")]);
     }
 
     proptest! {

@@ -40,3 +40,12 @@ macro_rules! pattern {
     };
 }
 use pattern;
+
+/// Removes the file of a gate that nobody will answer, unless someone has written in it.
+pub fn remove_if_untouched(gate: &crate::machine::Gate) -> std::io::Result<()> {
+    let page = page::render(gate, &gate.text, None);
+    match std::fs::read(&gate.file) {
+        Ok(bytes) if bytes == page.as_bytes() => crate::sys::fs::remove(&gate.file),
+        _ => Ok(()),
+    }
+}

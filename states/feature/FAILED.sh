@@ -3,14 +3,17 @@
 set -euo pipefail
 tool() { "$RUNNER_BIN" feature tool "$@"; }
 
-tool log system "Claude session failed" --detail "$RUNNER_INPUT_FILE"
+why=$RUNNER_TASK_FOLDER/failure.txt
+sed 's/.deadline:./sessionTimeoutMinutes/' "$RUNNER_INPUT_FILE" >"$why"
+tool log system "Claude session failed" --detail "$why"
 case ${retry:?} in
-    BUILD_PHASE | REWORK | FIX) tool task-failed "$RUNNER_INPUT_FILE" ;;
+    BUILD_PHASE | REWORK | FIX) tool task-failed "$why" ;;
 esac
 if tool first-time; then
-    echo "The Claude session failed, and the status is kept: $(cat "$RUNNER_INPUT_FILE")" >&2
+    echo "The Claude session failed, and the status is kept. The same command tries again." >&2
     exit 1
 fi
+tool settings
 case $retry in
     WRITE_SPEC) echo "<goto>WRITE_SPEC</goto>" ;;
     WRITE_PLAN) echo "<goto>WRITE_PLAN</goto>" ;;

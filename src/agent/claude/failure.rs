@@ -12,7 +12,8 @@ use crate::machine::{Cause, Failure};
 use crate::sys::text::{summary, tail};
 
 pub const LOG_IN: &str = "run `claude auth login`, or set ANTHROPIC_API_KEY to a valid key";
-const INSTALL: &str = "install it with `npm install -g @anthropic-ai/claude-code`";
+const INSTALL: &str = "install it with `npm install -g @anthropic-ai/claude-code`, \
+    or see https://code.claude.com/docs/en/setup";
 const UPDATE: &str = "run `claude update`";
 /// Claude Code has no code for these errors, only its own fixed words.
 const LOST_CONVERSATION: [&str; 2] = ["No conversation found", "No message found"];

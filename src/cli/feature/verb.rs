@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::{check, ledger};
+use super::{check, ledger, tool};
 use crate::cli::args::SettingArgs;
 use crate::cli::ending::conclude;
 use crate::cli::error::{Error, Exit, Result};
@@ -15,6 +15,7 @@ use crate::cli::terminal::{self, Bystander};
 use crate::config::Config;
 use crate::driver::{self, AtGate, Outcome, Verdict};
 use crate::feature::{Entry, Feature, Stage, Verb};
+use crate::gate;
 use crate::journal::{Reader, RunFolder};
 use crate::machine::{
     AgentState, Answer, Cause, Channel, Event, Gate, GateKind, Meaning, Run, Work,
@@ -142,14 +143,16 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
     {
         return join(&feature, &config, current, asked).await;
     }
-    if let Some((folder, _)) = current.take_if(|(_, run)| !follows_file(run, stage, order.as_ref()))
+    if let Some((folder, run)) =
+        current.take_if(|(_, run)| !follows_file(run, stage, order.as_ref()))
     {
         driver::cancel(&folder, &config, &mut Bystander).await?;
+        run.open_gates().try_for_each(gate::remove_if_untouched)?;
     }
-    let vars = BTreeMap::from([(
-        "pace".to_owned(),
-        if asked.is_some() { "verb" } else { "run" }.to_owned(),
-    )]);
+    // A setting that was changed since the last command holds from the next step on.
+    let mut vars: BTreeMap<_, _> = tool::variables(&feature, &config).collect();
+    let pace = if asked.is_some() { "verb" } else { "run" };
+    vars.insert("pace".to_owned(), pace.to_owned());
     let mut session = match &current {
         None => {
             let launch = Launch {

@@ -28,7 +28,7 @@ pub fn unknown(workflow: &Workflow, graph: &Graph, given: &[String]) -> Vec<Prob
     let known: BTreeSet<&str> = (BUILT_IN.iter().copied())
         .chain(given.iter().map(String::as_str))
         .chain(graph.nodes.iter().flat_map(set_by))
-        .chain(texts.flat_map(|text| documented(text)))
+        .chain(texts.flat_map(|text| documented(text).chain(declared(text))))
         .collect();
     // A script that computes a variable's name may set any.
     if known.iter().any(|name| template::has_placeholder(name)) {
@@ -72,4 +72,9 @@ fn set_by(node: &Node) -> Vec<&str> {
 fn documented(text: &str) -> impl Iterator<Item = &str> {
     let ends_name = |c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '-');
     (text.split("--var ").skip(1)).filter_map(move |rest| rest.split(ends_name).next())
+}
+
+/// The names on a script's `# sets:` lines, for tags that only the programs it runs spell out.
+fn declared(text: &str) -> impl Iterator<Item = &str> {
+    (text.lines().filter_map(|line| line.strip_prefix("# sets:"))).flat_map(str::split_whitespace)
 }

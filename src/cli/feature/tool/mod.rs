@@ -111,30 +111,35 @@ fn show(text: &str) -> Result<()> {
     terminal::print(&format!("<print>{}</print>", inert(text)))
 }
 
+/// The feature's paths and settings, as its states know them.
+pub fn variables(feature: &Feature, config: &Config) -> impl Iterator<Item = (String, String)> {
+    let settings = &config.feature;
+    let paths = Artifact::ALL[1..].iter().map(|artifact| {
+        (
+            artifact.suffix().replace('.', "_"),
+            feature.relative(*artifact),
+        )
+    });
+    let others = [
+        ("feature_id", feature.id.clone()),
+        ("max_reviews", settings.max_review_iterations.to_string()),
+        (
+            "max_build_reviews",
+            settings.max_build_iterations.to_string(),
+        ),
+        (
+            "call_limit",
+            f64::from(settings.session_timeout).to_string(),
+        ),
+        ("review_model", settings.openai_model.clone()),
+        ("review_mode", settings.build_review_mode.to_string()),
+    ];
+    paths.chain(others.map(|(name, value)| (name.to_owned(), value)))
+}
+
 impl Tool {
     fn settings(&self) -> Result<()> {
-        let (feature, settings) = (&self.feature, &self.config.feature);
-        let paths = Artifact::ALL[1..].iter().map(|artifact| {
-            (
-                artifact.suffix().replace('.', "_"),
-                feature.relative(*artifact),
-            )
-        });
-        let others = [
-            ("feature_id", feature.id.clone()),
-            ("max_reviews", settings.max_review_iterations.to_string()),
-            (
-                "max_build_reviews",
-                settings.max_build_iterations.to_string(),
-            ),
-            (
-                "call_limit",
-                f64::from(settings.session_timeout).to_string(),
-            ),
-            ("review_model", settings.openai_model.clone()),
-            ("review_mode", settings.build_review_mode.to_string()),
-        ];
-        let mut variables = paths.chain(others.map(|(name, value)| (name.to_owned(), value)));
+        let mut variables = variables(&self.feature, &self.config);
         variables.try_for_each(|(name, value)| {
             terminal::print(&format!(r#"<set name="{name}">{}</set>"#, inert(&value)))
         })
