@@ -28,7 +28,7 @@ mod fixtures;
 pub use answer::{Response, respond, respond_with};
 pub use claims::{Claims, request_file};
 pub use compose::{ask_text, request_text, state_text};
-pub use desk::{Desk, Notice};
+pub use desk::{Desk, Notice, remove_if_untouched};
 pub use hint::instructions;
 pub use judge::Settle;
 
@@ -40,12 +40,3 @@ macro_rules! pattern {
     };
 }
 use pattern;
-
-/// Removes the file of a gate that nobody will answer, unless someone has written in it.
-pub fn remove_if_untouched(gate: &crate::machine::Gate) -> std::io::Result<()> {
-    let page = page::render(gate, &gate.text, None);
-    match std::fs::read(&gate.file) {
-        Ok(bytes) if bytes == page.as_bytes() => crate::sys::fs::remove(&gate.file),
-        _ => Ok(()),
-    }
-}

@@ -287,7 +287,7 @@ fn run_stops_for_each_decision_and_a_verb_can_make_it() {
         .ends_with("plan-reviewed");
     run.gate().reply("");
     run.gate().reply("/passed");
-    run.gate();
+    run.gate().draft("Half a thought");
     run.kill();
     project.run("feature approve dark").ends_with("implemented");
 
@@ -295,6 +295,7 @@ fn run_stops_for_each_decision_and_a_verb_can_make_it() {
         .has("[user]  Feedback on the spec: Navy, please.\n")
         .has("[user]  Tests passed\n")
         .lacks("Architect");
+    project.shell("grep -r 'Half a thought' .runner");
     assert!(!project.exists("HUMAN_PROMPT.md"));
 }
 

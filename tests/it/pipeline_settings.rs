@@ -127,7 +127,7 @@ fn a_failed_session_keeps_the_status_and_a_failed_review_is_no_pass() {
     project
         .run("feature plan dark")
         .exits(1)
-        .says("the status is kept");
+        .says("raise sessionTimeoutMinutes");
     project.model().release();
     project.write(".runner/config.toml", "");
     project
