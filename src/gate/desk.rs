@@ -195,14 +195,5 @@ impl Desk {
     }
 }
 
-/// Removes the file of a gate that nobody will answer, unless someone has written in it.
-pub fn remove_if_untouched(gate: &Gate) -> io::Result<()> {
-    let page = page::render(gate, &gate.text, None);
-    match std::fs::read(&gate.file) {
-        Ok(bytes) if bytes == page.as_bytes() => fs::remove(&gate.file),
-        _ => Ok(()),
-    }
-}
-
 #[cfg(test)]
 mod tests;

@@ -28,7 +28,7 @@ mod fixtures;
 pub use answer::{Response, respond, respond_with};
 pub use claims::{Claims, request_file};
 pub use compose::{ask_text, request_text, state_text};
-pub use desk::{Desk, Notice, remove_if_untouched};
+pub use desk::{Desk, Notice};
 pub use hint::instructions;
 pub use judge::Settle;
 

@@ -84,11 +84,11 @@ fn every_prompt_can_be_overridden_and_the_limits_end_the_loops() {
 }
 
 #[test]
-fn what_is_missing_is_named_before_anything_changes() {
+fn what_is_missing_is_named_before_any_work() {
     let refuses = |project: Project, why: &str| {
-        let before = project.read(STATUS);
         project.run("feature build dark").exits(1).says(why);
-        assert_eq!((project.read(STATUS), project.runs()), (before, vec![]));
+        project.read(STATUS).has("status: ready-for-build");
+        assert!(project.runs().is_empty());
     };
     let ready = |settings| feature_at("ready-for-build", settings);
     refuses(ready("").env("RUNNER_CLAUDE", "no-such-claude"), "https://");

@@ -15,7 +15,6 @@ use crate::cli::terminal::{self, Bystander};
 use crate::config::Config;
 use crate::driver::{self, AtGate, Outcome, Verdict};
 use crate::feature::{Entry, Feature, Stage, Verb};
-use crate::gate;
 use crate::journal::{Reader, RunFolder};
 use crate::machine::{
     AgentState, Answer, Cause, Channel, Event, Gate, GateKind, Meaning, Run, Work,
@@ -147,7 +146,7 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
         current.take_if(|(_, run)| !follows_file(run, stage, order.as_ref()))
     {
         driver::cancel(&folder, &config, &mut Bystander).await?;
-        run.open_gates().try_for_each(gate::remove_if_untouched)?;
+        run.open_gates().try_for_each(remove_if_untouched)?;
     }
     // A setting that was changed since the last command holds from the next step on.
     let mut vars: BTreeMap<_, _> = tool::variables(&feature, &config).collect();
@@ -207,6 +206,14 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
         ) => arrived(&feature, order.verb),
         _ => conclude(ended),
     }
+}
+
+/// Cancelling takes the hint and the marker out of a gate's file, and leaves the rest.
+fn remove_if_untouched(gate: &Gate) -> Result<()> {
+    if text::read(&gate.file).is_ok_and(|left| left.trim() == gate.text.trim()) {
+        fs::remove(&gate.file)?;
+    }
+    Ok(())
 }
 
 fn find_run(here: &Surroundings, feature: &Feature) -> Result<Option<(RunFolder, Run)>> {
