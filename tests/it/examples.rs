@@ -8,9 +8,9 @@ use crate::support::{Project, Text, on};
 fn every_bundled_workflow_passes_its_tests_through_crashes_with_full_coverage() {
     for workflow in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/states")).unwrap() {
         let name = workflow.unwrap().file_name().into_string().unwrap();
-        Project::new()
-            .run(&format!("test {name} --crash --require-coverage"))
-            .exits(0);
+        // Each test has a timeout of its own, and together they may outlast the watchdog.
+        let runner = shlex::try_quote(env!("CARGO_BIN_EXE_runner")).unwrap();
+        Project::new().shell(&format!("{runner} test {name} --crash --require-coverage"));
     }
 }
 
