@@ -84,7 +84,9 @@ pub fn command() -> clap::Command {
 }
 
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> clap::error::Result<Command> {
-    let cli = Cli::try_parse_from(protect_text(arguments.collect()))?;
+    let arguments = protect_text(arguments.collect());
+    let cli = Cli::try_parse_from(&arguments)
+        .map_err(|error| mistyped_command(&arguments).unwrap_or(error))?;
     match cli.command.unwrap_or_else(|| cli.raymond.command(cli.run)) {
         Command::Run(run) if run.workflow.is_none() => {
             let kind = clap::error::ErrorKind::MissingRequiredArgument;
@@ -92,6 +94,20 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> clap::error::Result<C
         }
         command => Ok(command),
     }
+}
+
+/// To clap, the first word of `runner lnit flow` is a workflow, and the fault is in the second.
+fn mistyped_command(arguments: &[OsString]) -> Option<clap::Error> {
+    let [first, second] = [arguments.get(1)?.to_str()?, arguments.get(2)?.to_str()?];
+    let mut cli = Cli::command();
+    if first.starts_with('-') || second.starts_with('-') || cli.find_subcommand(first).is_some() {
+        return None;
+    }
+    let message = match text::nearest(first, cli.get_subcommands().map(clap::Command::get_name)) {
+        Some(near) => format!("`{first}` is not a command; did you mean `{near}`?"),
+        None => format!("`{first}` is not a command, and a workflow takes its input with --input"),
+    };
+    Some(cli.error(clap::error::ErrorKind::InvalidSubcommand, message))
 }
 
 /// Lets a text start with a dash, as a list does, while a mistyped flag is still an error.
@@ -243,8 +259,8 @@ impl SettingArgs {
             .collect()
     }
 
-    /// The flags that shape this process's output, and so last no longer than it does.
-    pub fn passing(&self) -> Flags {
+    /// A run's flags, with those that shape this process's output and last no longer than it does.
+    pub fn with_passing(&self, lasting: &Flags) -> Flags {
         let given = [
             ("quiet", self.quiet),
             ("verbose", self.verbose),
@@ -254,6 +270,7 @@ impl SettingArgs {
             .into_iter()
             .filter(|(_, on)| *on)
             .map(|(key, _)| (key.to_owned(), "true".to_owned()))
+            .chain(lasting.clone())
             .collect()
     }
 }

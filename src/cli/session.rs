@@ -63,13 +63,7 @@ impl Session {
             .for_each(|problem| terminal::say(&terminal::problem(problem)));
 
         let flags = settings.lasting();
-        let mut config = here.config(
-            flags
-                .clone()
-                .into_iter()
-                .chain(settings.passing())
-                .collect(),
-        )?;
+        let mut config = here.config(settings.with_passing(&flags))?;
         manifest
             .admit(launch.input.as_deref())
             .map_err(Error::usage)?;
@@ -126,13 +120,7 @@ impl Session {
         check_states(run)?;
         let mut flags = run.start.flags.clone();
         flags.extend(settings.lasting());
-        let mut config = here.config(
-            flags
-                .clone()
-                .into_iter()
-                .chain(settings.passing())
-                .collect(),
-        )?;
+        let mut config = here.config(settings.with_passing(&flags))?;
         config.fall_back_on(&run.start.defaults);
         // The first workflow may be gone once the run has become another.
         if let Ok(workflow) = Workflow::open(&run.start.scope) {

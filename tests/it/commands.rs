@@ -226,3 +226,26 @@ fn doctor_names_what_is_missing() {
         .stdout
         .has("no-such-claude");
 }
+
+#[test]
+fn a_mistyped_command_is_named() {
+    let project = Project::new();
+    project
+        .run("lnit flow")
+        .exits(64)
+        .says("did you mean `lint`");
+    project.run("feat idea.md").exits(64).says("--input");
+}
+
+#[test]
+fn try_says_that_its_agent_is_scripted_and_reaches_a_gate() {
+    let (root, runner) = (env!("CARGO_MANIFEST_DIR"), env!("CARGO_BIN_EXE_runner"));
+    let command = format!(
+        "TMPDIR=$PWD RUNNER_BIN='{runner}' '{root}/scripts/try' --scripted --on-ask pause 2>&1; echo exit $?"
+    );
+    Project::new()
+        .shell(&command)
+        .has("SCRIPTED")
+        .has("Assumption:")
+        .has("exit 2");
+}
