@@ -55,7 +55,7 @@ impl StatusFile {
         })?;
         let above = text::line_of(source, front.start) - 1;
         let Front { name, status } = yaml::parse(&source[front.clone()]).map_err(|error| {
-            let (line, why) = yaml::explain(&error);
+            let (line, why) = yaml::explain(&error, &source[front.clone()]);
             broken(above + line.unwrap_or(1), &why)
         })?;
         let stage_span = value_span(source, front, &status).ok_or_else(|| {

@@ -73,15 +73,34 @@ pub fn double_quoted(text: &str) -> String {
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
-/// An error's line, and its message without the position that the library appends.
-pub fn explain(error: &serde_yaml::Error) -> (Option<usize>, String) {
-    let message = error.to_string();
-    let cause = message.split(" at line ").next().unwrap_or(&message);
-    let cause = match cause {
+/// An error's line in `source`, and its cause, with the fix where that can be told.
+pub fn explain(error: &serde_yaml::Error, source: &str) -> (Option<usize>, String) {
+    let (message, line) = (error.to_string(), error.location().map(|at| at.line()));
+    let cause = match message.split(" at line ").next().unwrap_or(&message) {
         "repetition limit exceeded" => TOO_MANY_ALIASES,
         cause => cause,
     };
-    (error.location().map(|at| at.line()), cause.to_owned())
+    // The parser often stumbles a line after the cause.
+    let last = line.unwrap_or(0);
+    let near = |has: fn(&str) -> bool| {
+        source
+            .lines()
+            .take(last)
+            .skip(last.saturating_sub(2))
+            .any(has)
+    };
+    let fix = if near(|line| line.starts_with("```")) {
+        "; remove the Markdown fence around it"
+    } else if near(|line| line.trim_start_matches(' ').starts_with('\t')) {
+        "; indent with spaces, not tabs"
+    } else if near(|line| line.contains('\u{a0}')) {
+        "; replace the no-break space on or above this line with a plain one"
+    } else if near(|line| line.contains(": {{")) {
+        "; put a value that starts with `{{` in quotes"
+    } else {
+        ""
+    };
+    (line, format!("{cause}{fix}"))
 }
 
 const TOO_MANY_ALIASES: &str = "its aliases expand past the limit of 16 MiB";
@@ -202,7 +221,7 @@ mod tests {
     #[test]
     fn a_flat_alias_bomb_is_refused() {
         let bomb = format!("a: &a {}\nb: [{}]", "x".repeat(30_000), "*a,".repeat(3000));
-        let (_, cause) = explain(&parse::<Value>(&bomb).unwrap_err());
+        let (_, cause) = explain(&parse::<Value>(&bomb).unwrap_err(), &bomb);
         assert!(cause.ends_with(TOO_MANY_ALIASES), "{cause}");
     }
 

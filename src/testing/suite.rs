@@ -154,7 +154,7 @@ fn parse(file: &str, source: &str) -> Result<Test, Problem> {
     // Only a `Value` refuses a key that is given twice.
     let parsed = yaml::parse::<serde_yaml::Value>(source).and_then(|_| yaml::parse(source));
     parsed.map_err(|error| {
-        let (line, cause) = yaml::explain(&error);
+        let (line, cause) = yaml::explain(&error, source);
         Problem::error(CHECK, file, with_hint(cause)).at(line.unwrap_or(1), source)
     })
 }

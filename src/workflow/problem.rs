@@ -46,21 +46,7 @@ impl Problem {
         source: &str,
         error: &serde_yaml::Error,
     ) -> Self {
-        let (line, mut message) = yaml::explain(error);
-        // The parser often stumbles a line after the cause.
-        let near = || {
-            source
-                .lines()
-                .take(line.unwrap_or(0))
-                .skip(line.unwrap_or(0).saturating_sub(2))
-        };
-        if near().any(|line| line.starts_with("```")) {
-            message += "; remove the Markdown fence around it";
-        } else if near().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
-            message += "; indent with spaces, not tabs";
-        } else if near().any(|line| line.contains('\u{a0}')) {
-            message += "; replace the no-break space on or above this line with a plain one";
-        }
+        let (line, message) = yaml::explain(error, source);
         let problem = Self::error(check, file, message);
         match line {
             Some(line) => problem.at(line, source),

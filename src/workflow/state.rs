@@ -46,16 +46,8 @@ impl State {
             frontmatter::of_markdown(&source).map_err(|message| problem(1, message))?
         };
         let (keys, front) = parse_yaml(&split.yaml).map_err(|error| {
-            let (line, mut message) = yaml::explain(&error);
-            let line = line.unwrap_or(1);
-            if source
-                .lines()
-                .nth(line - 1)
-                .is_some_and(|line| line.contains(": {{"))
-            {
-                message += "; put a value that starts with `{{` in quotes";
-            }
-            problem(line, &message)
+            let (line, message) = yaml::explain(&error, &source);
+            problem(line.unwrap_or(1), &message)
         })?;
         let body = split.body.to_owned();
         Ok(Self {
@@ -98,8 +90,9 @@ impl State {
                 body: text,
             },
         };
-        let mut all = yaml::keys(&split.yaml)
-            .map_err(|error| state.problem(PARSE_ERROR, "---", yaml::explain(&error).1))?;
+        let mut all = yaml::keys(&split.yaml).map_err(|error| {
+            state.problem(PARSE_ERROR, "---", yaml::explain(&error, &split.yaml).1)
+        })?;
         all.extend(keys.clone());
         state.front = yaml::typed(&all)
             .map_err(|(key, why)| state.problem(PARSE_ERROR, key, format!("`{key}`: {why}")))?;

@@ -29,13 +29,15 @@ impl fmt::Display for Level {
     }
 }
 
+/// A repair's name in `autoFixesApplied`; `None` where a person has to look.
+type Repair = Option<&'static str>;
+
 #[derive(Debug)]
 pub struct Finding {
     pub level: Level,
     pub key: &'static str,
     pub message: String,
-    /// Its name in `autoFixesApplied`; `None` where a person has to look.
-    pub repair: Option<&'static str>,
+    pub repair: Repair,
 }
 
 /// Never writes.
@@ -91,12 +93,7 @@ impl Examination {
                 "disagrees with the status file, which says {}",
                 status.stage
             );
-            this.found(
-                Level::Error,
-                "status",
-                message,
-                Some("followed-status-file"),
-            );
+            this.error("status", message, Some("followed-status-file"));
         }
         Ok(this)
     }
@@ -114,8 +111,7 @@ impl Examination {
             ledger,
             findings: Vec::new(),
         };
-        this.found(
-            Level::Error,
+        this.error(
             "feature",
             "the file is missing",
             Some("created-feature-yaml"),
@@ -128,7 +124,7 @@ impl Examination {
         level: Level,
         key: &'static str,
         message: impl Into<String>,
-        repair: Option<&'static str>,
+        repair: Repair,
     ) {
         self.findings.push(Finding {
             level,
@@ -136,6 +132,14 @@ impl Examination {
             message: message.into(),
             repair,
         });
+    }
+
+    fn error(&mut self, key: &'static str, message: impl Into<String>, repair: Repair) {
+        self.found(Level::Error, key, message, repair);
+    }
+
+    fn warn(&mut self, key: &'static str, message: impl Into<String>, repair: Repair) {
+        self.found(Level::Warning, key, message, repair);
     }
 
     fn layout(&mut self) {
@@ -178,8 +182,7 @@ impl Examination {
                 }
             }
         });
-        self.found(
-            Level::Warning,
+        self.warn(
             "feature",
             "the fields are at the top level, not in their sections",
             Some("converted-flat-layout"),
@@ -211,8 +214,7 @@ impl Examination {
         ];
         for (field, filling) in fillings {
             if self.ledger.text(field).is_none() {
-                self.found(
-                    Level::Error,
+                self.error(
                     field.path,
                     "is missing",
                     filling.as_ref().map(|_| "filled-required-fields"),
@@ -222,12 +224,7 @@ impl Examination {
             }
         }
         if let Some(id) = self.ledger.text(ID).filter(|id| *id != feature.id) {
-            self.found(
-                Level::Warning,
-                ID.path,
-                format!("`{id}` is not the folder's name"),
-                None,
-            );
+            self.warn(ID.path, format!("`{id}` is not the folder's name"), None);
         }
     }
 
@@ -236,16 +233,10 @@ impl Examination {
         match (self.ledger.text(PHASE), phase) {
             (Some(written), None) => {
                 let repair = has_status.then_some("followed-status-file");
-                self.found(
-                    Level::Error,
-                    PHASE.path,
-                    format!("`{written}` is not a phase"),
-                    repair,
-                );
+                self.error(PHASE.path, format!("`{written}` is not a phase"), repair);
             }
             (Some(written), Some(phase)) if written != phase.to_string() => {
-                self.found(
-                    Level::Warning,
+                self.warn(
                     PHASE.path,
                     format!("`{written}` is read as `{phase}`"),
                     Some(repair),
@@ -298,16 +289,14 @@ impl Examination {
     fn errors(&mut self) {
         if let Some((_, attempt)) = self.ledger.failure() {
             if attempt > ATTEMPTS {
-                self.found(
-                    Level::Warning,
+                self.warn(
                     ERROR.path,
                     format!("attempt {attempt} is past the limit of {ATTEMPTS}"),
                     None,
                 );
             }
             if self.ledger.get(ERROR)["resolved"] == true {
-                self.found(
-                    Level::Warning,
+                self.warn(
                     ERROR.path,
                     "is marked resolved",
                     Some("moved-resolved-error"),
@@ -316,14 +305,13 @@ impl Examination {
             } else if attempt >= ATTEMPTS && self.ledger.phase() != Some(Phase::Blocked) {
                 let message =
                     format!("attempt {attempt} has failed, but the phase is not `blocked`");
-                self.found(Level::Warning, ERROR.path, message, Some("set-blocked"));
+                self.warn(ERROR.path, message, Some("set-blocked"));
                 self.ledger.enter(Phase::Blocked);
             }
         }
         let failed = self.ledger.texts(TASKS_FAILED);
         if !failed.is_empty() {
-            self.found(
-                Level::Warning,
+            self.warn(
                 TASKS_FAILED.path,
                 format!("holds {}", failed.join(", ")),
                 None,
@@ -335,20 +323,19 @@ impl Examination {
         let name = |checkpoint: &Value| text_in(checkpoint, CHECKPOINT_NAME);
         let time = |checkpoint: &Value| text_in(checkpoint, CHECKPOINT_TIME);
         let mut checkpoints = self.ledger.items(CHECKPOINTS).to_vec();
-        let mut by_name: BTreeMap<String, Vec<(Option<DateTime<Utc>>, usize)>> = BTreeMap::new();
+        let mut by_name: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for (index, checkpoint) in checkpoints.iter().enumerate() {
             if let Some(name) = name(checkpoint) {
-                by_name
-                    .entry(name)
-                    .or_default()
-                    .push((time(checkpoint).and_then(|time| time.parse().ok()), index));
+                by_name.entry(name).or_default().push((
+                    time(checkpoint).and_then(|time| time.parse::<DateTime<Utc>>().ok()),
+                    index,
+                ));
             }
         }
         let mut superseded = Vec::new();
         for (name, mut copies) in by_name.into_iter().filter(|(_, copies)| copies.len() > 1) {
             let message = format!("`{name}` is there {} times", copies.len());
-            self.found(
-                Level::Error,
+            self.error(
                 CHECKPOINTS.path,
                 message,
                 Some("removed-repeated-checkpoints"),
@@ -371,8 +358,7 @@ impl Examination {
                 || "one without a name".to_owned(),
                 |name| format!("`{name}`"),
             );
-            self.found(
-                Level::Error,
+            self.error(
                 CHECKPOINTS.path,
                 format!("{which} has no `completedAt`"),
                 None,
@@ -386,8 +372,7 @@ impl Examination {
         let (completed, total) = (self.ledger.count(COMPLETED), self.ledger.count(TOTAL));
         let right = percentage(completed, total).to_string();
         if completed > total {
-            self.found(
-                Level::Error,
+            self.error(
                 COMPLETED.path,
                 format!("{completed} is more than the total of {total}"),
                 Some("recounted-tasks"),
@@ -402,12 +387,7 @@ impl Examination {
         {
             // Saving recomputes it.
             let message = format!("{completed} of {total} is {right}, not {written}");
-            self.found(
-                Level::Error,
-                PERCENTAGE.path,
-                message,
-                Some("recomputed-percentage"),
-            );
+            self.error(PERCENTAGE.path, message, Some("recomputed-percentage"));
         }
     }
 
@@ -426,11 +406,6 @@ impl Examination {
                 .next(ledger.count(COMPLETED), ledger.count(TOTAL))
                 .filter(|_| is_building),
         );
-        self.found(
-            Level::Error,
-            CURRENT_TASK.path,
-            message,
-            Some("reset-current-task"),
-        );
+        self.error(CURRENT_TASK.path, message, Some("reset-current-task"));
     }
 }

@@ -56,7 +56,7 @@ impl Ledger {
         };
         let invalid = |message: String| io::Error::new(io::ErrorKind::InvalidData, message);
         let root = yaml::parse(file.text()).map_err(|error| {
-            let (line, why) = yaml::explain(&error);
+            let (line, why) = yaml::explain(&error, file.text());
             invalid(format!(
                 "{name}:{}: invalid YAML: {why}; put it right by hand",
                 line.unwrap_or(1)
