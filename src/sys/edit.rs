@@ -29,10 +29,6 @@ impl Editable {
         })
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -51,7 +51,9 @@ pub async fn pr(here: &Surroundings, args: PrArgs) -> Result<Exit> {
         return Err(Error::failed(format!("{} is merged already", feature.id)));
     }
     checkout(&feature)?.check()?;
-    let vars = args.vars.into_iter().collect();
+    let settings =
+        super::tool::variables(&feature, &here.config_without_warnings()?).collect::<Vec<_>>();
+    let vars = settings.into_iter().chain(args.vars).collect();
     let session = match unfinished_run(here, &feature)? {
         Some(folder) => Session::resume(here, &folder, vars, None, &args.settings)?,
         None => {
