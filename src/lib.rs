@@ -11,6 +11,7 @@ mod machine;
 mod review;
 mod steps;
 mod sys;
+mod team;
 mod testing;
 mod view;
 mod workflow;

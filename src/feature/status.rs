@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use super::{Entry, Stage};
 use crate::sys::edit::Editable;
-use crate::sys::{markdown, text, yaml};
+use crate::sys::markdown::{self, lines_at};
+use crate::sys::{text, yaml};
 
 pub struct StatusFile {
     pub name: Option<String>,
@@ -93,15 +94,6 @@ impl StatusFile {
         }
         self.file.save()
     }
-}
-
-/// The lines of a range, each with its offset in `source`.
-fn lines_at(source: &str, range: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
-    source[range.clone()]
-        .split_inclusive('\n')
-        .scan(range.start, |at, line| {
-            Some((std::mem::replace(at, *at + line.len()), line))
-        })
 }
 
 /// Where `value` stands on the top-level `status` line, within its quotes if it has any.

@@ -1,0 +1,76 @@
+//! What follows an agent's turn. The workflow and the Stop hook both ask here.
+
+use super::{LoopState, Outcome, Plan};
+use crate::sys::markdown;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Stop(Outcome),
+    /// With the next iteration.
+    Continue,
+}
+
+/// `plan` is `None` where it cannot be read, which is never "all done" nor "nothing ready".
+pub fn decide(state: &LoopState, final_message: &str, plan: Option<&Plan>) -> Decision {
+    let agent = &state.agent_name;
+    let all_done = plan.is_some_and(|plan| plan.open_for(agent).next().is_none());
+    let must_wait = plan.is_some_and(|plan| plan.ready_for(agent).next().is_none()) && !all_done;
+    Decision::Stop(match signal(final_message) {
+        Some("CRITICAL_ERROR" | "FATAL_ERROR") => Outcome::Failed,
+        Some(word) if word == state.completion_signal && (all_done || !state.check_plan_completion) => Outcome::Completed,
+        Some("WAITING_FOR_DEPENDENCY") if must_wait => Outcome::Waiting,
+        _ if state.max_iterations > 0 && state.iteration >= state.max_iterations => Outcome::MaxIterations,
+        _ => return Decision::Continue,
+    })
+}
+
+/// The whole last line, bold or in backticks too, unless it is quoted or in a code block.
+pub fn signal(message: &str) -> Option<&str> {
+    let message = message.trim_end();
+    let line = message.lines().next_back()?.trim();
+    let quoted = markdown::quoted(message).iter().any(|range| range.contains(&(message.len() - 1)));
+    (!quoted).then(|| line.trim_matches(['*', '`']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::team::plan::tests::plan;
+
+    #[test]
+    fn a_signal_is_the_whole_last_line() {
+        for message in ["TASKS_COMPLETE", "Done.\r\n**TASKS_COMPLETE**\r\n\r\n", "```\nlog\n```\n `TASKS_COMPLETE` "] {
+            assert_eq!(signal(message), Some("TASKS_COMPLETE"), "{message}");
+        }
+        for message in [
+            "I cannot say TASKS_COMPLETE yet",
+            "TASKS_COMPLETE\nbut wait",
+            "> TASKS_COMPLETE",
+            "```\nTASKS_COMPLETE",
+            "```\nTASKS_COMPLETE\n```",
+            "tasks_complete",
+            "",
+        ] {
+            assert_ne!(signal(message), Some("TASKS_COMPLETE"), "{message}");
+        }
+    }
+
+    #[test]
+    fn the_first_matching_row_decides() {
+        let plan = plan("| T-1 | a | eta | DONE | - |\n| T-2 | b | beta | TODO | - |\n| T-3 | c | theta | TODO | T-2 |");
+        let decide = |agent, checks, iteration, message, plan| {
+            let state = LoopState { check_plan_completion: checks, iteration, ..LoopState::new(agent, "f", 3, String::new()) };
+            decide(&state, message, plan)
+        };
+        let stop = Decision::Stop;
+        assert_eq!(decide("eta", true, 3, "TASKS_COMPLETE", Some(&plan)), stop(Outcome::Completed));
+        assert_eq!(decide("eta", true, 1, "TASKS_COMPLETE", None), Decision::Continue);
+        assert_eq!(decide("beta", true, 1, "TASKS_COMPLETE", Some(&plan)), Decision::Continue);
+        assert_eq!(decide("beta", false, 1, "TASKS_COMPLETE", Some(&plan)), stop(Outcome::Completed));
+        assert_eq!(decide("beta", false, 1, "WAITING_FOR_DEPENDENCY", Some(&plan)), Decision::Continue);
+        assert_eq!(decide("theta", false, 3, "WAITING_FOR_DEPENDENCY", Some(&plan)), stop(Outcome::Waiting));
+        assert_eq!(decide("beta", false, 3, "Still at it", Some(&plan)), stop(Outcome::MaxIterations));
+        assert_eq!(decide("beta", false, 3, "FATAL_ERROR", Some(&plan)), stop(Outcome::Failed));
+        assert_eq!(decide("reviewer", false, 1, "TASKS_COMPLETE", Some(&plan)), Decision::Continue);
+    }
+}

@@ -1,0 +1,72 @@
+//! Changes a task's status, and no byte of the plan that does not follow from that.
+
+use std::io;
+use std::ops::Range;
+
+use super::parse::{self, bare};
+use super::{Plan, Task, TaskStatus};
+use crate::sys::{markdown, text};
+use crate::team::TeamFeature;
+
+type Edit = (Range<usize>, String);
+
+impl TeamFeature {
+    /// `by` is the member who asks, and who may change only its own tasks; a person is `None`.
+    pub fn set_status(&self, id: &str, status: TaskStatus, note: Option<&str>, by: Option<&str>) -> io::Result<()> {
+        let _held = self.team.hold()?;
+        let mut file = self.open_plan()?;
+        let plan = self.check_plan(&file)?;
+        let task = plan.task(id).ok_or_else(|| io::Error::other(format!("the plan of `{}` has no task `{id}`", self.name)))?;
+        if let Some(member) = by.filter(|member| *member != task.assignee) {
+            let (id, owner) = (&task.id, &task.assignee);
+            return Err(io::Error::other(format!("{id} is {owner}'s task, not {member}'s; send {owner} a message instead")));
+        }
+        for (range, new) in edits(file.text(), &plan, task, status, note) {
+            file.splice(range, &new);
+        }
+        file.save()
+    }
+}
+
+/// From the last to the first, so that none moves another.
+pub(super) fn edits(source: &str, plan: &Plan, task: &Task, status: TaskStatus, note: Option<&str>) -> Vec<Edit> {
+    let note = note.map(|note| text::summary(note, 500).replace('`', "'").replace('|', "\\|")).filter(|note| !note.is_empty());
+    let mut edits = vec![respell(source, task, note.map_or(status.to_string(), |note| format!("{status} ({note})")))];
+    if status == TaskStatus::Done {
+        let waits_for_it_alone = |other: &&Task| {
+            let mut blockers = plan.blockers(other).peekable();
+            other.status == TaskStatus::Blocked && blockers.peek().is_some() && blockers.all(|blocker| blocker.id == task.id)
+        };
+        let freed = plan.tasks.iter().filter(waits_for_it_alone);
+        edits.extend(freed.map(|other| respell(source, other, TaskStatus::Todo.to_string())));
+    }
+    let is_done = |id: &str| plan.task(id).map(|it| if it.id == task.id { status } else { it.status } == TaskStatus::Done);
+    edits.extend(ticks(source, is_done));
+    edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
+    edits
+}
+
+fn respell(source: &str, task: &Task, mut status: String) -> Edit {
+    // In `**BLOCKED** (why)`, the emphasis closes inside the part that is replaced.
+    if source[task.status_span.clone()].matches("**").count() % 2 == 1 {
+        status += "**";
+    }
+    (task.status_span.clone(), status)
+}
+
+/// Brings the boxes under `Agent Todo Lists` into step with the tasks.
+fn ticks(source: &str, is_done: impl Fn(&str) -> Option<bool>) -> Vec<Edit> {
+    let headings = markdown::headings(source);
+    let mut from_title = headings.iter().skip_while(|heading| !heading.text.to_lowercase().contains("todo list"));
+    let Some(title) = from_title.next() else { return Vec::new() };
+    let end = from_title.find(|heading| heading.level <= title.level).map_or(source.len(), |next| next.span.start);
+    let tick = |line: parse::Line| {
+        let (bullet, rest) = line.text.split_once('[')?;
+        let (mark, rest) = rest.split_at_checked(1)?;
+        let done = is_done(parse::words(bare(rest.strip_prefix(']')?)).next()?)?;
+        let at = line.start + bullet.len() + 1;
+        let is_wrong = ["-", "*", "+"].contains(&bullet.trim()) && done != mark.eq_ignore_ascii_case("x");
+        is_wrong.then(|| (at..at + 1, if done { "x" } else { " " }.to_owned()))
+    };
+    parse::lines(source).into_iter().filter(|line| (title.span.end..end).contains(&line.start)).filter_map(tick).collect()
+}
