@@ -71,6 +71,8 @@ pub enum Command {
     Convert(convert::ConvertArgs),
     /// Take a feature from its request to approved code
     Feature(super::feature::FeatureArgs),
+    /// Build a feature with a team of agents that work in parallel
+    Team(super::team::TeamArgs),
     /// Check Claude Code, its login, git and the config
     Doctor,
     /// Write a commented config to .runner/config.toml
@@ -198,7 +200,7 @@ pub struct SettingArgs {
     timeout: Option<String>,
     /// Agent turns at once [default: 4]
     #[arg(long, value_name = "N", value_parser = setting("max_agents"))]
-    max_agents: Option<String>,
+    pub max_agents: Option<String>,
     /// At a gate: wait, pause (exit 2) or reject (fail) [default: wait]
     #[arg(long, alias = "on-await", value_name = "WHAT", value_parser = setting("on_ask"))]
     on_ask: Option<String>,

@@ -25,8 +25,10 @@ mod rewind;
 mod run;
 mod say;
 mod session;
+mod states;
 mod status;
 mod surroundings;
+mod team;
 mod terminal;
 mod test;
 
@@ -82,6 +84,7 @@ fn execute(command: Command) -> Result<Exit> {
             Command::Test(args) => test::test(&here, args).await,
             Command::Convert(args) => convert::convert(&here, &args),
             Command::Feature(args) => feature::feature(&here, args).await,
+            Command::Team(args) => team::team(&here, args).await,
             Command::Doctor => doctor::doctor(&here).await,
             Command::Init => init::init(&here),
             Command::Reap { .. } => Ok(Exit::OK),

@@ -1,5 +1,7 @@
 //! The run's side of a turn: what the agent may edit, and whom it asks.
 
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +12,8 @@ use tokio::time::Instant;
 use super::{Context, Deadline, Report};
 use crate::agent::{EditRuling, Host, Progress};
 use crate::machine::{AgentState, Event, Failure, Meaning, Need, Request, Span};
-use crate::sys::fs;
+use crate::sys::fs::{self, At};
+use crate::sys::text;
 use crate::workflow::tags::{self, TagName};
 
 /// The tools that write nothing, or say first what they will write. Any other may touch the gate file.
@@ -21,6 +24,7 @@ pub struct TurnHost {
     agent: String,
     gate_file: PathBuf,
     reads_tags: bool,
+    log: Option<PathBuf>,
     at_gate: watch::Sender<bool>,
 }
 
@@ -33,6 +37,9 @@ impl TurnHost {
             reads_tags: agent
                 .prompt()
                 .is_some_and(|prompt| !prompt.policy.force_implicit),
+            log: agent
+                .prompt()
+                .and_then(|prompt| Some(agent.place.dir.join(prompt.settings.log.as_ref()?))),
             at_gate: watch::Sender::new(false),
         }
     }
@@ -60,6 +67,16 @@ impl TurnHost {
 #[async_trait]
 impl Host for TurnHost {
     fn progress(&self, progress: Progress) {
+        if let Some(Err(error)) = self
+            .log
+            .as_ref()
+            .map(|log| add_to_log(log, &progress).at(log))
+        {
+            self.context.progress(
+                &self.agent,
+                Progress::Notice(format!("its log is not written: {error}")),
+            );
+        }
         match &progress {
             Progress::Spending { usd } => {
                 return self
@@ -120,6 +137,26 @@ impl Host for TurnHost {
             Err(_) => std::future::pending().await,
         }
     }
+}
+
+fn add_to_log(log: &Path, progress: &Progress) -> io::Result<()> {
+    let entry = match progress {
+        Progress::Text(text) | Progress::Notice(text) => text.clone(),
+        Progress::Tool { name, detail } => format!("{name} {detail}"),
+        Progress::Denied { tool, reason } => format!("{tool} was denied: {reason}"),
+        _ => return Ok(()),
+    };
+    std::fs::create_dir_all(fs::parent(log))?;
+    let line = format!(
+        "{}  {}\n",
+        chrono::Utc::now().format("%Y-%m-%dT%H:%M:%SZ"),
+        text::printable(&entry)
+    );
+    File::options()
+        .create(true)
+        .append(true)
+        .open(log)?
+        .write_all(line.as_bytes())
 }
 
 /// Holds the deadline's clock, also for a request that the agent takes back.

@@ -68,23 +68,41 @@ pub fn lines_at(source: &str, range: Range<usize>) -> impl Iterator<Item = (usiz
 /// Reads a file as its front matter and its body.
 pub fn read_with_front_matter<T: DeserializeOwned>(path: &Path) -> io::Result<(T, String)> {
     let source = text::read(path)?;
-    let broken = |line: usize, why: &str| io::Error::new(io::ErrorKind::InvalidData, format!("{}:{line}: {why}", path.display()));
-    let (front, body) = front_matter(&source).ok_or_else(|| broken(1, "it must start with YAML between two `---` lines"))?;
+    let broken = |line: usize, why: &str| {
+        io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!("{}:{line}: {why}", path.display()),
+        )
+    };
+    let (front, body) = front_matter(&source)
+        .ok_or_else(|| broken(1, "it must start with YAML between two `---` lines"))?;
     let parsed = yaml::parse(&source[front.clone()]).map_err(|error| {
         let (line, why) = yaml::explain(&error);
-        broken(text::line_of(&source, front.start) - 1 + line.unwrap_or(1), &why)
+        broken(
+            text::line_of(&source, front.start) - 1 + line.unwrap_or(1),
+            &why,
+        )
     })?;
     Ok((parsed, source[body..].trim().to_owned()))
 }
 
 pub fn fences(markdown: &str) -> Vec<Range<usize>> {
-    let is_fence = |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(kind)) if kind.is_fenced());
-    Parser::new(markdown).into_offset_iter().filter(|(event, _)| is_fence(event)).map(|(_, span)| span).collect()
+    let is_fence =
+        |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(kind)) if kind.is_fenced());
+    Parser::new(markdown)
+        .into_offset_iter()
+        .filter(|(event, _)| is_fence(event))
+        .map(|(_, span)| span)
+        .collect()
 }
 
 /// Its code fences and block quotes.
 pub fn quoted(markdown: &str) -> Vec<Range<usize>> {
     // A line without a `>` is the writer's own, though Markdown lets it continue a quotation.
-    let quotes = lines_at(markdown, 0..markdown.len()).filter(|(_, line)| line.trim_start().starts_with('>'));
-    quotes.map(|(at, line)| at..at + line.len()).chain(fences(markdown)).collect()
+    let quotes = lines_at(markdown, 0..markdown.len())
+        .filter(|(_, line)| line.trim_start().starts_with('>'));
+    quotes
+        .map(|(at, line)| at..at + line.len())
+        .chain(fences(markdown))
+        .collect()
 }

@@ -17,19 +17,47 @@ pub fn decide(state: &LoopState, final_message: &str, plan: Option<&Plan>) -> De
     let must_wait = plan.is_some_and(|plan| plan.ready_for(agent).next().is_none()) && !all_done;
     Decision::Stop(match signal(final_message) {
         Some("CRITICAL_ERROR" | "FATAL_ERROR") => Outcome::Failed,
-        Some(word) if word == state.completion_signal && (all_done || !state.check_plan_completion) => Outcome::Completed,
+        Some(word)
+            if word == state.completion_signal && (all_done || !state.check_plan_completion) =>
+        {
+            Outcome::Completed
+        }
         Some("WAITING_FOR_DEPENDENCY") if must_wait => Outcome::Waiting,
-        _ if state.max_iterations > 0 && state.iteration >= state.max_iterations => Outcome::MaxIterations,
+        _ if state.max_iterations > 0 && state.iteration >= state.max_iterations => {
+            Outcome::MaxIterations
+        }
         _ => return Decision::Continue,
     })
 }
 
 /// The whole last line, bold or in backticks too, unless it is quoted or in a code block.
-pub fn signal(message: &str) -> Option<&str> {
+fn signal(message: &str) -> Option<&str> {
     let message = message.trim_end();
     let line = message.lines().next_back()?.trim();
-    let quoted = markdown::quoted(message).iter().any(|range| range.contains(&(message.len() - 1)));
+    let quoted = markdown::quoted(message)
+        .iter()
+        .any(|range| range.contains(&(message.len() - 1)));
     (!quoted).then(|| line.trim_matches(['*', '`']))
+}
+
+/// The last line that is one of `words`, perhaps after `Verdict:`, and is not quoted.
+pub fn verdict<'a>(message: &str, words: &'a [String]) -> Option<&'a str> {
+    let quoted = markdown::quoted(message);
+    let own = markdown::lines_at(message, 0..message.len())
+        .filter(|(at, _)| !quoted.iter().any(|range| range.contains(at)));
+    let word_on = |(_, line): (usize, &str)| {
+        let labelled = line
+            .split_once(':')
+            .filter(|(label, _)| label.to_lowercase().contains("verdict"));
+        let word = labelled
+            .map_or(line, |(_, rest)| rest)
+            .trim_matches(|c: char| !c.is_alphanumeric());
+        words
+            .iter()
+            .find(|known| *known == word)
+            .map(String::as_str)
+    };
+    own.filter_map(word_on).last()
 }
 
 #[cfg(test)]
@@ -39,7 +67,11 @@ mod tests {
 
     #[test]
     fn a_signal_is_the_whole_last_line() {
-        for message in ["TASKS_COMPLETE", "Done.\r\n**TASKS_COMPLETE**\r\n\r\n", "```\nlog\n```\n `TASKS_COMPLETE` "] {
+        for message in [
+            "TASKS_COMPLETE",
+            "Done.\r\n**TASKS_COMPLETE**\r\n\r\n",
+            "```\nlog\n```\n `TASKS_COMPLETE` ",
+        ] {
             assert_eq!(signal(message), Some("TASKS_COMPLETE"), "{message}");
         }
         for message in [
@@ -56,21 +88,67 @@ mod tests {
     }
 
     #[test]
+    fn a_verdict_is_a_line_and_no_part_of_a_word() {
+        let words = ["COMPLETE".to_owned(), "INCOMPLETE".to_owned()];
+        assert_eq!(
+            verdict("**Verdict:** INCOMPLETE.\nREVIEW_COMPLETE", &words),
+            Some("INCOMPLETE")
+        );
+        assert_eq!(
+            verdict("It is not COMPLETE\n> COMPLETE\n```\nCOMPLETE\n```", &words),
+            None
+        );
+    }
+
+    #[test]
     fn the_first_matching_row_decides() {
-        let plan = plan("| T-1 | a | eta | DONE | - |\n| T-2 | b | beta | TODO | - |\n| T-3 | c | theta | TODO | T-2 |");
+        let plan = plan(
+            "| T-1 | a | eta | DONE | - |\n| T-2 | b | beta | TODO | - |\n| T-3 | c | theta | TODO | T-2 |",
+        );
         let decide = |agent, checks, iteration, message, plan| {
-            let state = LoopState { check_plan_completion: checks, iteration, ..LoopState::new(agent, "f", 3, String::new()) };
+            let state = LoopState {
+                check_plan_completion: checks,
+                iteration,
+                ..LoopState::new(agent, "f", 3, String::new())
+            };
             decide(&state, message, plan)
         };
         let stop = Decision::Stop;
-        assert_eq!(decide("eta", true, 3, "TASKS_COMPLETE", Some(&plan)), stop(Outcome::Completed));
-        assert_eq!(decide("eta", true, 1, "TASKS_COMPLETE", None), Decision::Continue);
-        assert_eq!(decide("beta", true, 1, "TASKS_COMPLETE", Some(&plan)), Decision::Continue);
-        assert_eq!(decide("beta", false, 1, "TASKS_COMPLETE", Some(&plan)), stop(Outcome::Completed));
-        assert_eq!(decide("beta", false, 1, "WAITING_FOR_DEPENDENCY", Some(&plan)), Decision::Continue);
-        assert_eq!(decide("theta", false, 3, "WAITING_FOR_DEPENDENCY", Some(&plan)), stop(Outcome::Waiting));
-        assert_eq!(decide("beta", false, 3, "Still at it", Some(&plan)), stop(Outcome::MaxIterations));
-        assert_eq!(decide("beta", false, 3, "FATAL_ERROR", Some(&plan)), stop(Outcome::Failed));
-        assert_eq!(decide("reviewer", false, 1, "TASKS_COMPLETE", Some(&plan)), Decision::Continue);
+        assert_eq!(
+            decide("eta", true, 3, "TASKS_COMPLETE", Some(&plan)),
+            stop(Outcome::Completed)
+        );
+        assert_eq!(
+            decide("eta", true, 1, "TASKS_COMPLETE", None),
+            Decision::Continue
+        );
+        assert_eq!(
+            decide("beta", true, 1, "TASKS_COMPLETE", Some(&plan)),
+            Decision::Continue
+        );
+        assert_eq!(
+            decide("beta", false, 1, "TASKS_COMPLETE", Some(&plan)),
+            stop(Outcome::Completed)
+        );
+        assert_eq!(
+            decide("beta", false, 1, "WAITING_FOR_DEPENDENCY", Some(&plan)),
+            Decision::Continue
+        );
+        assert_eq!(
+            decide("theta", false, 3, "WAITING_FOR_DEPENDENCY", Some(&plan)),
+            stop(Outcome::Waiting)
+        );
+        assert_eq!(
+            decide("beta", false, 3, "Still at it", Some(&plan)),
+            stop(Outcome::MaxIterations)
+        );
+        assert_eq!(
+            decide("beta", false, 3, "FATAL_ERROR", Some(&plan)),
+            stop(Outcome::Failed)
+        );
+        assert_eq!(
+            decide("reviewer", false, 1, "TASKS_COMPLETE", Some(&plan)),
+            Decision::Continue
+        );
     }
 }

@@ -72,7 +72,12 @@ impl LoopState {
             feature_name: feature.to_owned(),
             iteration: 1,
             max_iterations,
-            completion_signal: if agent == REVIEWER { "REVIEW_COMPLETE" } else { "TASKS_COMPLETE" }.to_owned(),
+            completion_signal: if agent == REVIEWER {
+                "REVIEW_COMPLETE"
+            } else {
+                "TASKS_COMPLETE"
+            }
+            .to_owned(),
             check_plan_completion: false,
             started_at: Utc::now().format("%Y-%m-%dT%H:%M:%SZ").to_string(),
             transcript_path: None,
@@ -83,11 +88,21 @@ impl LoopState {
             prompt,
         }
     }
+
+    /// Such as `2/10`.
+    pub fn progress(&self) -> String {
+        match self.max_iterations {
+            0 => format!("{}/unlimited", self.iteration),
+            max => format!("{}/{max}", self.iteration),
+        }
+    }
 }
 
 impl Team {
     pub fn state_file(&self, agent: &str) -> PathBuf {
-        self.project.root.join(format!(".claude/{PREFIX}{agent}{SUFFIX}"))
+        self.project
+            .root
+            .join(format!(".claude/{PREFIX}{agent}{SUFFIX}"))
     }
 
     /// The agents that have a state file.
@@ -96,8 +111,38 @@ impl Team {
     }
 
     pub fn loop_state(&self, agent: &str) -> io::Result<Option<LoopState>> {
-        let read = fs::optional(markdown::read_with_front_matter::<LoopState>(&self.state_file(agent)))?;
+        let read = fs::optional(markdown::read_with_front_matter::<LoopState>(
+            &self.state_file(agent),
+        ))?;
         Ok(read.map(|(state, prompt)| LoopState { prompt, ..state }))
+    }
+
+    /// Those that can be read.
+    pub fn active_loops(&self) -> io::Result<Vec<LoopState>> {
+        let states = self
+            .loops()?
+            .into_iter()
+            .filter_map(|agent| self.loop_state(&agent).ok()?);
+        Ok(states.filter(|state| state.active).collect())
+    }
+
+    /// An agent serves one loop at a time. That of a run which is no longer alive has given it up.
+    pub fn check_free(&self, agent: &str, is_own: impl Fn(&LoopState) -> bool) -> io::Result<()> {
+        let Some(state) = self
+            .loop_state(agent)?
+            .filter(|state| state.active && !is_own(state))
+        else {
+            return Ok(());
+        };
+        let place = match (&state.run_id, &state.session_id) {
+            (Some(run), _) if self.project.run(run).is_alive() => format!("run {run}"),
+            (None, Some(_)) => "a conversation".to_owned(),
+            _ => return Ok(()),
+        };
+        let feature = &state.feature_name;
+        Err(io::Error::other(format!(
+            "{agent} is already working on `{feature}`, in {place}; wait, or run `runner team cancel {agent}`"
+        )))
     }
 
     /// The caller holds [`Team::hold`] from its read to this.
@@ -106,14 +151,21 @@ impl Team {
         let path = self.state_file(&state.agent_name);
         let front = serde_yaml::to_string(state).map_err(io::Error::other)?;
         std::fs::create_dir_all(fs::parent(&path)).at(fs::parent(&path))?;
-        fs::replace(&path, format!("---\n{front}---\n\n{}\n", state.prompt.trim()))
+        fs::replace(
+            &path,
+            format!("---\n{front}---\n\n{}\n", state.prompt.trim()),
+        )
     }
 
     /// A completed loop leaves no file; any other leaves its outcome.
     pub fn end_loop(&self, state: &LoopState, outcome: Outcome) -> io::Result<()> {
         match outcome {
             Outcome::Completed => fs::remove(&self.state_file(&state.agent_name)),
-            _ => self.save_loop(&LoopState { active: false, outcome: Some(outcome), ..state.clone() }),
+            _ => self.save_loop(&LoopState {
+                active: false,
+                outcome: Some(outcome),
+                ..state.clone()
+            }),
         }
     }
 }

@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use chrono::{DateTime, NaiveDateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::TeamFeature;
 use super::layout::names_in;
+use super::{Team, TeamFeature, USER};
 use crate::sys::fs::{self, At};
 use crate::sys::{markdown, text, yaml};
 
@@ -89,7 +89,11 @@ pub struct Mail {
 impl Mail {
     /// High priority first, then oldest.
     pub fn unread(&self, agent: &str) -> Vec<&Message> {
-        let mut unread: Vec<_> = self.messages.iter().filter(|it| it.to == agent && !self.read.contains(&it.name)).collect();
+        let mut unread: Vec<_> = self
+            .messages
+            .iter()
+            .filter(|it| it.to == agent && !self.read.contains(&it.name))
+            .collect();
         unread.sort_by_key(|message| message.priority);
         unread
     }
@@ -97,10 +101,19 @@ impl Mail {
     pub fn unanswered(&self) -> impl Iterator<Item = &Message> {
         let answers = |response: &Message, request: &Message| match &response.in_reply_to {
             Some(name) => *name == request.name,
-            None => (&response.from, &response.to) == (&request.to, &request.from) && response.timestamp >= request.timestamp,
+            None => {
+                (&response.from, &response.to) == (&request.to, &request.from)
+                    && response.timestamp >= request.timestamp
+            }
         };
-        let of_kind = |kind| self.messages.iter().filter(move |message| message.kind == kind);
-        of_kind(Kind::Request).filter(move |request| !of_kind(Kind::Response).any(|response| answers(response, request)))
+        let of_kind = |kind| {
+            self.messages
+                .iter()
+                .filter(move |message| message.kind == kind)
+        };
+        of_kind(Kind::Request).filter(move |request| {
+            !of_kind(Kind::Response).any(|response| answers(response, request))
+        })
     }
 }
 
@@ -120,31 +133,53 @@ impl TeamFeature {
     }
 
     pub fn mail(&self) -> io::Result<Mail> {
-        let mut mail = Mail { messages: Vec::new(), malformed: Vec::new(), read: self.read_names()? };
-        for name in names_in(&self.messages_folder(), "", ".md")?.into_iter().filter(|name| !name.starts_with('.')) {
+        let mut mail = Mail {
+            messages: Vec::new(),
+            malformed: Vec::new(),
+            read: self.read_names()?,
+        };
+        for name in names_in(&self.messages_folder(), "", ".md")?
+            .into_iter()
+            .filter(|name| !name.starts_with('.'))
+        {
             match self.message(format!("{name}.md")) {
                 Ok(message) => mail.messages.push(message),
                 Err(error) => mail.malformed.push(error.to_string()),
             }
         }
         // Within a second, `_10` comes after `_9`.
-        mail.messages.sort_by_key(|message| (message.timestamp, message.name.len()));
+        mail.messages
+            .sort_by_key(|message| (message.timestamp, message.name.len()));
         Ok(mail)
     }
 
     fn message(&self, name: String) -> io::Result<Message> {
         let path = self.messages_folder().join(&name);
         let (front, body) = markdown::read_with_front_matter::<Front>(&path)?;
-        let invalid = |key: &str, fix: &str| io::Error::other(format!("{}: `{key}` must be {fix}", path.display()));
-        let naive = |_| NaiveDateTime::parse_from_str(&front.timestamp.replace(' ', "T"), "%Y-%m-%dT%H:%M:%S%.f").map(|time| time.and_utc());
+        let invalid = |key: &str, fix: &str| {
+            io::Error::other(format!("{}: `{key}` must be {fix}", path.display()))
+        };
+        let naive = |_| {
+            NaiveDateTime::parse_from_str(
+                &front.timestamp.replace(' ', "T"),
+                "%Y-%m-%dT%H:%M:%S%.f",
+            )
+            .map(|time| time.and_utc())
+        };
         let priority = front.priority.as_deref().unwrap_or("normal");
         Ok(Message {
             name,
             from: front.from.to_lowercase(),
             to: front.to.to_lowercase(),
-            timestamp: front.timestamp.parse().or_else(naive).map_err(|_| invalid("timestamp", "like 2025-03-01T11:50:00Z"))?,
-            kind: clap::ValueEnum::from_str(&front.kind, true).map_err(|_| invalid("type", "request, response or notification"))?,
-            priority: clap::ValueEnum::from_str(priority, true).map_err(|_| invalid("priority", "high, normal or low"))?,
+            timestamp: front
+                .timestamp
+                .parse()
+                .or_else(naive)
+                .map_err(|_| invalid("timestamp", "like 2025-03-01T11:50:00Z"))?,
+            kind: clap::ValueEnum::from_str(&front.kind, true)
+                .map_err(|_| invalid("type", "request, response or notification"))?,
+            priority: clap::ValueEnum::from_str(priority, true)
+                .map_err(|_| invalid("priority", "high, normal or low"))?,
             in_reply_to: front.in_reply_to.filter(|name| !name.is_empty()),
             body,
         })
@@ -156,24 +191,37 @@ impl TeamFeature {
         let known = read.len();
         read.extend(names);
         match read.len() > known {
-            true => fs::replace(&self.read_list(), read.iter().flat_map(|name| [name, "\n"]).collect::<String>()),
+            true => fs::replace(
+                &self.read_list(),
+                read.iter()
+                    .flat_map(|name| [name, "\n"])
+                    .collect::<String>(),
+            ),
             false => Ok(()),
         }
     }
 
     /// Returns the name of its file, which appears whole and replaces none.
     pub fn send(&self, draft: &Draft) -> io::Result<String> {
-        let members = self.team.members()?;
-        if !members.contains(&draft.to) {
-            return Err(io::Error::other(format!("`{}` is not in the team; write to one of: {}", draft.to, members.join(", "))));
+        if draft.to != USER {
+            self.team.check_member(&draft.to)?;
         }
-        super::Team::check_name(&draft.from)?;
+        Team::check_name(&draft.from)?;
         let (now, folder) = (Utc::now(), self.messages_folder());
         std::fs::create_dir_all(&folder).at(&folder)?;
-        let stem = format!("from_{}_to_{}_{}", draft.from, draft.to, now.format("%Y%m%d_%H%M%S"));
+        let stem = format!(
+            "from_{}_to_{}_{}",
+            draft.from,
+            draft.to,
+            now.format("%Y%m%d_%H%M%S")
+        );
         let mut number = 1;
         loop {
-            let name = if number == 1 { format!("{stem}.md") } else { format!("{stem}_{number}.md") };
+            let name = if number == 1 {
+                format!("{stem}.md")
+            } else {
+                format!("{stem}_{number}.md")
+            };
             number += 1;
             if folder.join("archive").join(&name).exists() {
                 continue;
@@ -188,8 +236,15 @@ impl TeamFeature {
 
 impl Draft {
     fn text(&self, at: DateTime<Utc>) -> String {
-        let (from, to, at) = (yaml::scalar(&self.from), yaml::scalar(&self.to), at.format("%Y-%m-%dT%H:%M:%SZ"));
-        let mut text = format!("---\nfrom: {from}\nto: {to}\ntimestamp: {at}\ntype: {}\npriority: {}\n", self.kind, self.priority);
+        let (from, to, at) = (
+            yaml::scalar(&self.from),
+            yaml::scalar(&self.to),
+            at.format("%Y-%m-%dT%H:%M:%SZ"),
+        );
+        let mut text = format!(
+            "---\nfrom: {from}\nto: {to}\ntimestamp: {at}\ntype: {}\npriority: {}\n",
+            self.kind, self.priority
+        );
         if let Some(name) = &self.in_reply_to {
             text += &format!("in_reply_to: {}\n", yaml::scalar(name));
         }

@@ -49,6 +49,9 @@ pub struct TurnSettings {
     pub permissions: Option<Permissions>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub backend: Option<String>,
+    /// A file to which its messages and tool calls are added as they come.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -188,6 +191,7 @@ impl Reader<'_> {
             }),
             permissions,
             backend: self.text(&front.backend),
+            log: self.text(&front.log),
         })
     }
 

@@ -29,7 +29,7 @@ use crate::machine::{Cost, Failure};
 use crate::sys::process::Keeper;
 
 pub use doctor::{login, version};
-pub use sessions::Sessions;
+pub use sessions::{Sessions, last_message};
 
 pub struct Claude {
     launcher: Launcher,

@@ -121,3 +121,22 @@ pub struct Interactive {
     pub anchor: Anchor,
     _cut: Option<NamedTempFile>,
 }
+
+/// The text of the last assistant entry in a stored session.
+pub fn last_message(transcript: &Path) -> io::Result<String> {
+    let end = fs::read_end(transcript, crate::sys::text::LIMIT)?;
+    let mut entries = end
+        .rsplit(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+    let last = entries
+        .find(|entry| entry["type"] == "assistant" || entry["message"]["role"] == "assistant");
+    let last = last
+        .ok_or_else(|| io::Error::other("it holds no message of the agent's"))
+        .at(transcript)?;
+    let blocks = last["message"]["content"].as_array().into_iter().flatten();
+    let texts: Vec<&str> = blocks
+        .filter(|block| block["type"] == "text")
+        .filter_map(|block| block["text"].as_str())
+        .collect();
+    Ok(texts.join("\n"))
+}

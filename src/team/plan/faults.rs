@@ -15,17 +15,42 @@ pub fn of(plan: &Plan, members: &[String]) -> Vec<Fault> {
     for task in &plan.tasks {
         let mut fault = |why| faults.push((task.line, why));
         match plan.task(&task.id) {
-            _ if task.id.is_empty() => fault("this task has no id; give it one, such as T-001".into()),
-            Some(first) if first.line != task.line => fault(format!("{} is already on line {}; give this task another id", task.id, first.line)),
+            _ if task.id.is_empty() => {
+                fault("this task has no id; give it one, such as T-001".into())
+            }
+            Some(first) if first.line != task.line => fault(format!(
+                "{} is already on line {}; give this task another id",
+                task.id, first.line
+            )),
             _ => {}
         }
         if !members.contains(&task.assignee) {
-            fault(format!("`{}` is not in the team; assign {} to one of: {}", task.assignee, task.id, members.join(", ")));
+            fault(format!(
+                "`{}` is not in the team; assign {} to one of: {}",
+                task.assignee,
+                task.id,
+                members.join(", ")
+            ));
         }
-        for id in task.dependencies.iter().filter(|id| plan.task(id).is_none()) {
-            let near = text::nearest(id, plan.tasks.iter().map(|task| task.id.as_str()).filter(|other| *other != task.id));
-            let hint = near.map_or("list task ids, or `-` for none".into(), |near| format!("did you mean {near}?"));
-            fault(format!("{} depends on `{id}`, which is not a task; {hint}", task.id));
+        for id in task
+            .dependencies
+            .iter()
+            .filter(|id| plan.task(id).is_none())
+        {
+            let near = text::nearest(
+                id,
+                plan.tasks
+                    .iter()
+                    .map(|task| task.id.as_str())
+                    .filter(|other| *other != task.id),
+            );
+            let hint = near.map_or("list task ids, or `-` for none".into(), |near| {
+                format!("did you mean {near}?")
+            });
+            fault(format!(
+                "{} depends on `{id}`, which is not a task; {hint}",
+                task.id
+            ));
         }
     }
     faults.extend(cycle(plan));
@@ -36,7 +61,11 @@ pub fn of(plan: &Plan, members: &[String]) -> Vec<Fault> {
 fn cycle(plan: &Plan) -> Option<Fault> {
     let mut left: Vec<&Task> = plan.tasks.iter().collect();
     let waits_on = |task: &Task, among: &[&Task]| {
-        task.dependencies.iter().find_map(|id| among.iter().position(|other| other.id.eq_ignore_ascii_case(id)))
+        task.dependencies.iter().find_map(|id| {
+            among
+                .iter()
+                .position(|other| other.id.eq_ignore_ascii_case(id))
+        })
     };
     while let Some(free) = left.iter().position(|task| waits_on(task, &left).is_none()) {
         left.remove(free);
@@ -49,6 +78,15 @@ fn cycle(plan: &Plan) -> Option<Fault> {
             None => path.push(next),
         }
     };
-    let circle = path[start..].iter().chain([&path[start]]).map(|&index| format!("{} (line {})", left[index].id, left[index].line));
-    Some((left[path[start]].line, format!("these tasks wait for each other in a cycle: {}; drop one dependency", circle.collect::<Vec<_>>().join(" → "))))
+    let circle = path[start..]
+        .iter()
+        .chain([&path[start]])
+        .map(|&index| format!("{} (line {})", left[index].id, left[index].line));
+    Some((
+        left[path[start]].line,
+        format!(
+            "these tasks wait for each other in a cycle: {}; drop one dependency",
+            circle.collect::<Vec<_>>().join(" → ")
+        ),
+    ))
 }

@@ -1,5 +1,6 @@
 //! A team's plan: its tasks, and what they wait for.
 
+mod additions;
 mod faults;
 mod parse;
 #[cfg(test)]
@@ -27,6 +28,10 @@ pub enum TaskStatus {
     Done,
 }
 
+impl TaskStatus {
+    pub const ALL: [Self; 4] = [Self::Todo, Self::InProgress, Self::Blocked, Self::Done];
+}
+
 impl fmt::Display for TaskStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
@@ -43,7 +48,9 @@ impl FromStr for TaskStatus {
             "INPROGRESS" => Ok(Self::InProgress),
             "BLOCKED" => Ok(Self::Blocked),
             "DONE" => Ok(Self::Done),
-            _ => Err(format!("`{text}` is not a status; use TODO, IN_PROGRESS, DONE or BLOCKED")),
+            _ => Err(format!(
+                "`{text}` is not a status; use TODO, IN_PROGRESS, DONE or BLOCKED"
+            )),
         }
     }
 }
@@ -69,11 +76,15 @@ pub struct Plan {
 
 impl Plan {
     pub fn task(&self, id: &str) -> Option<&Task> {
-        self.tasks.iter().find(|task| task.id.eq_ignore_ascii_case(id))
+        self.tasks
+            .iter()
+            .find(|task| task.id.eq_ignore_ascii_case(id))
     }
 
     pub fn open_for<'a>(&'a self, agent: &'a str) -> impl Iterator<Item = &'a Task> {
-        self.tasks.iter().filter(move |task| task.assignee == agent && task.status != TaskStatus::Done)
+        self.tasks
+            .iter()
+            .filter(move |task| task.assignee == agent && task.status != TaskStatus::Done)
     }
 
     pub fn ready_for<'a>(&'a self, agent: &'a str) -> impl Iterator<Item = &'a Task> {
@@ -83,12 +94,18 @@ impl Plan {
     /// The tasks that it waits for, and that are not done.
     pub fn blockers<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
         let declared = task.dependencies.iter().filter_map(|id| self.task(id));
-        let noted = self.named_in_note(task).filter(|other| !task.dependencies.contains(&other.id));
-        declared.chain(noted).filter(|other| other.status != TaskStatus::Done)
+        let noted = self
+            .named_in_note(task)
+            .filter(|other| !task.dependencies.contains(&other.id));
+        declared
+            .chain(noted)
+            .filter(|other| other.status != TaskStatus::Done)
     }
 
     pub fn is_ready(&self, task: &Task) -> bool {
-        task.status != TaskStatus::Done && !self.needs_help(task) && self.blockers(task).next().is_none()
+        task.status != TaskStatus::Done
+            && !self.needs_help(task)
+            && self.blockers(task).next().is_none()
     }
 
     /// Whether it is blocked by something that is no task, and so needs a message or a person.
@@ -104,16 +121,32 @@ impl Plan {
     fn named_in_note<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
         let waits = |note: &&str| {
             let lower = note.to_lowercase();
-            self.task(note).is_some() || ["wait", "depend", "need", "after", "on ", "by "].iter().any(|word| lower.starts_with(word))
+            self.task(note).is_some()
+                || ["wait", "depend", "need", "after", "on ", "by "]
+                    .iter()
+                    .any(|word| lower.starts_with(word))
         };
-        let note = task.note.as_deref().filter(|_| task.status == TaskStatus::Blocked).filter(waits);
-        note.into_iter().flat_map(parse::words).filter_map(|word| self.task(word)).filter(|other| other.id != task.id)
+        let note = task
+            .note
+            .as_deref()
+            .filter(|_| task.status == TaskStatus::Blocked)
+            .filter(waits);
+        note.into_iter()
+            .flat_map(parse::words)
+            .filter_map(|word| self.task(word))
+            .filter(|other| other.id != task.id)
     }
 
-    /// The id for the next task that the orchestrator adds.
-    pub fn next_added_id(&self) -> String {
-        let numbers = self.tasks.iter().filter_map(|task| task.id.to_uppercase().strip_prefix("T-NEW-")?.parse::<u32>().ok());
-        format!("T-NEW-{:03}", u64::from(numbers.max().unwrap_or(0)) + 1)
+    /// For the id of the next task that the orchestrator adds.
+    fn next_added_number(&self) -> u64 {
+        let numbers = self.tasks.iter().filter_map(|task| {
+            task.id
+                .to_uppercase()
+                .strip_prefix("T-NEW-")?
+                .parse::<u32>()
+                .ok()
+        });
+        u64::from(numbers.max().unwrap_or(0)) + 1
     }
 }
 
@@ -130,7 +163,9 @@ impl TeamFeature {
     fn open_plan(&self) -> io::Result<Editable> {
         fs::optional(Editable::read(&self.plan_file()))?.ok_or_else(|| {
             let name = &self.name;
-            io::Error::other(format!("`{name}` has no plan.md yet; run `runner team feature {name}` first"))
+            io::Error::other(format!(
+                "`{name}` has no plan.md yet; run `runner team feature {name}` first"
+            ))
         })
     }
 
@@ -138,7 +173,14 @@ impl TeamFeature {
         let (plan, mut faults) = parse::parse(file.text());
         faults.extend(faults::of(&plan, &self.team.members()?));
         faults.sort();
-        let lines: Vec<_> = faults.iter().map(|(line, why)| format!("{}:{line}: {why}", file.path().display())).collect();
-        if lines.is_empty() { Ok(plan) } else { Err(io::Error::new(io::ErrorKind::InvalidData, lines.join("\n"))) }
+        let lines: Vec<_> = faults
+            .iter()
+            .map(|(line, why)| format!("{}:{line}: {why}", file.path().display()))
+            .collect();
+        if lines.is_empty() {
+            Ok(plan)
+        } else {
+            Err(io::Error::new(io::ErrorKind::InvalidData, lines.join("\n")))
+        }
     }
 }

@@ -39,7 +39,10 @@ pub fn parse(source: &str) -> (Plan, Vec<Fault>) {
     raws.extend(sections(&lines, &headings));
     raws.sort_by_key(|raw| raw.line);
     let mut faults = Vec::new();
-    let tasks = raws.iter().map(|raw| task(source, raw, &mut faults)).collect();
+    let tasks = raws
+        .iter()
+        .map(|raw| task(source, raw, &mut faults))
+        .collect();
     (Plan { tasks }, faults)
 }
 
@@ -49,8 +52,19 @@ pub fn lines(source: &str) -> Vec<Line<'_>> {
     let shown = all.map(|(number, (start, text))| {
         let end = start + text.trim_end().len();
         // An empty line in its place still ends a table.
-        let text = if fences.iter().any(|fence| fence.start < end && start < fence.end) { "" } else { text.trim_end() };
-        Line { number, start, text }
+        let text = if fences
+            .iter()
+            .any(|fence| fence.start < end && start < fence.end)
+        {
+            ""
+        } else {
+            text.trim_end()
+        };
+        Line {
+            number,
+            start,
+            text,
+        }
     });
     shown.collect()
 }
@@ -62,7 +76,9 @@ pub fn bare(text: &str) -> &str {
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let parts = text.split(|c: char| !c.is_alphanumeric() && !['-', '_', '.'].contains(&c));
-    parts.map(|word| word.trim_matches(['-', '_', '.'])).filter(|word| !word.is_empty())
+    parts
+        .map(|word| word.trim_matches(['-', '_', '.']))
+        .filter(|word| !word.is_empty())
 }
 
 fn field(title: &str) -> Option<Field> {
@@ -90,7 +106,12 @@ fn cells(line: &Line) -> Option<Vec<Range<usize>>> {
         }
     }
     cells.extend((from < line.text.len()).then_some(from..line.text.len()));
-    (from > 0).then(|| cells.into_iter().map(|cell| line.start + cell.start..line.start + cell.end).collect())
+    (from > 0).then(|| {
+        cells
+            .into_iter()
+            .map(|cell| line.start + cell.start..line.start + cell.end)
+            .collect()
+    })
 }
 
 fn table_rows(source: &str, lines: &[Line], headings: &[Heading]) -> Vec<Raw> {
@@ -102,16 +123,42 @@ fn table_rows(source: &str, lines: &[Line], headings: &[Heading]) -> Vec<Raw> {
             columns = columns.filter(|_| line.text.trim().is_empty());
             continue;
         };
-        let mut titles: Vec<_> = cells.iter().map(|cell| field(&source[cell.clone()])).collect();
-        if !titles.contains(&Some(Field::Id)) && titles.iter().filter(|it| **it == Some(Field::Description)).count() == 2 {
-            titles.iter_mut().find(|it| **it == Some(Field::Description)).into_iter().for_each(|it| *it = Some(Field::Id));
+        let mut titles: Vec<_> = cells
+            .iter()
+            .map(|cell| field(&source[cell.clone()]))
+            .collect();
+        if !titles.contains(&Some(Field::Id))
+            && titles
+                .iter()
+                .filter(|it| **it == Some(Field::Description))
+                .count()
+                == 2
+        {
+            titles
+                .iter_mut()
+                .find(|it| **it == Some(Field::Description))
+                .into_iter()
+                .for_each(|it| *it = Some(Field::Id));
         }
-        let is_header = lines.get(line.number).is_some_and(|next| next.text.contains('-') && is_rule(next.text));
+        let is_header = lines
+            .get(line.number)
+            .is_some_and(|next| next.text.contains('-') && is_rule(next.text));
         if is_header || titles.contains(&Some(Field::Id)) {
-            columns = Some(titles).filter(|titles| [Field::Id, Field::Status].iter().all(|it| titles.contains(&Some(*it))));
+            columns = Some(titles).filter(|titles| {
+                [Field::Id, Field::Status]
+                    .iter()
+                    .all(|it| titles.contains(&Some(*it)))
+            });
         } else if let Some(columns) = columns.as_ref().filter(|_| !is_rule(line.text)) {
-            let fields = columns.iter().zip(cells).filter_map(|(column, cell)| Some(((*column)?, cell)));
-            raws.push(Raw { line: line.number, fields: fields.collect(), is_stray: !is_in_phase(headings, line.start) });
+            let fields = columns
+                .iter()
+                .zip(cells)
+                .filter_map(|(column, cell)| Some(((*column)?, cell)));
+            raws.push(Raw {
+                line: line.number,
+                fields: fields.collect(),
+                is_stray: !is_in_phase(headings, line.start),
+            });
         }
     }
     raws
@@ -123,14 +170,20 @@ fn is_rule(row: &str) -> bool {
 
 fn is_in_phase(headings: &[Heading], at: usize) -> bool {
     let mut level = usize::MAX;
-    let above = headings.iter().rev().filter(|heading| heading.span.start < at);
+    let above = headings
+        .iter()
+        .rev()
+        .filter(|heading| heading.span.start < at);
     let mut ancestors = above.filter(|heading| {
- let is_outer = heading.level < level;
- level = level.min(heading.level);
- is_outer
- });
+        let is_outer = heading.level < level;
+        level = level.min(heading.level);
+        is_outer
+    });
     ancestors.any(|heading| {
-        let title = heading.text.trim_start_matches(|c: char| !c.is_alphabetic()).to_lowercase();
+        let title = heading
+            .text
+            .trim_start_matches(|c: char| !c.is_alphabetic())
+            .to_lowercase();
         title.starts_with("phase") || title.starts_with("additional tasks")
     })
 }
@@ -139,27 +192,49 @@ fn is_in_phase(headings: &[Heading], at: usize) -> bool {
 fn sections(lines: &[Line], headings: &[Heading]) -> Vec<Raw> {
     let line_at = |at: usize| lines.partition_point(|line| line.start <= at) - 1;
     let section = |(index, heading): (usize, &Heading)| {
-        let id = words(heading.text.split(':').next()?).next().filter(|id| id.contains('-') && id.ends_with(|c: char| c.is_ascii_digit()))?;
+        let id = words(heading.text.split(':').next()?)
+            .next()
+            .filter(|id| id.contains('-') && id.ends_with(|c: char| c.is_ascii_digit()))?;
         let first = &lines[line_at(heading.span.start)];
-        let end = headings.get(index + 1).map_or(lines.len(), |next| line_at(next.span.start));
+        let end = headings
+            .get(index + 1)
+            .map_or(lines.len(), |next| line_at(next.span.start));
         let id_at = first.start + first.text.find(id)?;
-        let title = (id_at + id.len() + 1).min(first.start + first.text.len())..first.start + first.text.len();
+        let title = (id_at + id.len() + 1).min(first.start + first.text.len())
+            ..first.start + first.text.len();
         let bullets = lines.get(first.number..end)?.iter().filter_map(|line| {
             let (label, _) = line.text.split_once(':')?;
-            Some((field(label)?, line.start + label.len() + 1..line.start + line.text.len()))
+            Some((
+                field(label)?,
+                line.start + label.len() + 1..line.start + line.text.len(),
+            ))
         });
         let mut fields = vec![(Field::Id, id_at..id_at + id.len())];
         fields.extend(bullets);
-        let is_task = fields.iter().any(|(field, _)| matches!(field, Field::Status | Field::Assignee));
-        fields.extend(first.text[id_at - first.start + id.len()..].starts_with(':').then_some((Field::Description, title)));
-        is_task.then_some(Raw { line: first.number, fields, is_stray: false })
+        let is_task = fields
+            .iter()
+            .any(|(field, _)| matches!(field, Field::Status | Field::Assignee));
+        fields.extend(
+            first.text[id_at - first.start + id.len()..]
+                .starts_with(':')
+                .then_some((Field::Description, title)),
+        );
+        is_task.then_some(Raw {
+            line: first.number,
+            fields,
+            is_stray: false,
+        })
     };
     headings.iter().enumerate().filter_map(section).collect()
 }
 
 fn task(source: &str, raw: &Raw, faults: &mut Vec<Fault>) -> Task {
     let span = |wanted| {
-        let cell = raw.fields.iter().find(|(field, _)| *field == wanted).map_or(0..0, |(_, cell)| cell.clone());
+        let cell = raw
+            .fields
+            .iter()
+            .find(|(field, _)| *field == wanted)
+            .map_or(0..0, |(_, cell)| cell.clone());
         let (whole, inner) = (&source[cell.clone()], bare(&source[cell.clone()]));
         let start = cell.start + whole.find(inner).unwrap_or(0);
         start..start + inner.len()
@@ -169,25 +244,48 @@ fn task(source: &str, raw: &Raw, faults: &mut Vec<Fault>) -> Task {
         faults.push((raw.line, why));
         (TaskStatus::Todo, None)
     });
-    let is_filler = |word: &&str| ["none", "n", "a", "na", "and"].contains(&word.to_lowercase().as_str());
+    let is_filler =
+        |word: &&str| ["none", "n", "a", "na", "and"].contains(&word.to_lowercase().as_str());
     // What stands in brackets is a remark, unless it is all there is.
-    let dependencies = text(Field::Dependencies).trim_start_matches('(').split(['(', ')']).step_by(2).flat_map(words);
+    let dependencies = text(Field::Dependencies)
+        .trim_start_matches('(')
+        .split(['(', ')'])
+        .step_by(2)
+        .flat_map(words);
     Task {
         id: text(Field::Id).to_owned(),
         description: text(Field::Description).replace("\\|", "|"),
         assignee: text(Field::Assignee).trim_start_matches('@').to_lowercase(),
         status,
         note,
-        dependencies: dependencies.filter(|word| !is_filler(word)).map(str::to_owned).collect(),
+        dependencies: dependencies
+            .filter(|word| !is_filler(word))
+            .map(str::to_owned)
+            .collect(),
         line: raw.line,
         status_span: span(Field::Status),
     }
 }
 
 fn status(cell: &str) -> Result<(TaskStatus, Option<String>), String> {
-    let ends = cell.match_indices([' ', '(', ':', ',', '*']).map(|(at, _)| at).chain([cell.len()]);
-    let (status, rest) = ends.into_iter().find_map(|end| Some((cell[..end].parse().ok()?, &cell[end..]))).map_or_else(|| cell.parse().map(|status| (status, "")), Ok)?;
-    let note = rest.trim_start_matches(|c: char| !c.is_alphanumeric() && !['`', '"', '\'', '/', '.'].contains(&c));
-    let note = if rest[..rest.len() - note.len()].contains('(') { note.strip_suffix(')').unwrap_or(note) } else { note };
-    Ok((status, Some(note.replace("\\|", "|")).filter(|note| !note.is_empty())))
+    let ends = cell
+        .match_indices([' ', '(', ':', ',', '*'])
+        .map(|(at, _)| at)
+        .chain([cell.len()]);
+    let (status, rest) = ends
+        .into_iter()
+        .find_map(|end| Some((cell[..end].parse().ok()?, &cell[end..])))
+        .map_or_else(|| cell.parse().map(|status| (status, "")), Ok)?;
+    let note = rest.trim_start_matches(|c: char| {
+        !c.is_alphanumeric() && !['`', '"', '\'', '/', '.'].contains(&c)
+    });
+    let note = if rest[..rest.len() - note.len()].contains('(') {
+        note.strip_suffix(')').unwrap_or(note)
+    } else {
+        note
+    };
+    Ok((
+        status,
+        Some(note.replace("\\|", "|")).filter(|note| !note.is_empty()),
+    ))
 }

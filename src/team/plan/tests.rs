@@ -14,7 +14,15 @@ pub fn plan(rows: &str) -> Plan {
 fn outline(source: &str) -> Vec<String> {
     let (plan, faults) = parse::parse(source);
     assert_eq!(faults, []);
-    let line = |task: &Task| format!("{} {} {} {}", task.id, task.assignee, task.status, task.dependencies.join("+"));
+    let line = |task: &Task| {
+        format!(
+            "{} {} {} {}",
+            task.id,
+            task.assignee,
+            task.status,
+            task.dependencies.join("+")
+        )
+    };
     plan.tasks.iter().map(line).collect()
 }
 
@@ -35,17 +43,33 @@ fn both_forms_count_and_examples_and_summaries_do_not() {
          ## Additional Tasks (Added by Orchestrator)\n### T-NEW-001: more\n- **Status:** in progress\n\
          - **Assignee**: Beta\n- **Dependencies**: T-1 (the store)\n"
     );
-    assert_eq!(outline(&source), ["T-1 alpha DONE ", "T-NEW-001 beta IN_PROGRESS T-1"]);
-    assert_eq!(parse::parse(&source).0.next_added_id(), "T-NEW-002");
+    assert_eq!(
+        outline(&source),
+        ["T-1 alpha DONE ", "T-NEW-001 beta IN_PROGRESS T-1"]
+    );
+    assert_eq!(parse::parse(&source).0.next_added_number(), 2);
 }
 
 #[test]
 fn every_fault_has_its_line() {
-    let plan = plan("| A-1 | a | eta | TODO | A-2 |\n| A-2 | b | beta | TODO | A-1, X |\n| a-1 | c | beta | TODO | - |");
+    let plan = plan(
+        "| A-1 | a | eta | TODO | A-2 |\n| A-2 | b | beta | TODO | A-1, X |\n| a-1 | c | beta | TODO | - |",
+    );
     let mut faults = faults::of(&plan, &["beta".into()]);
     faults.sort();
-    let starts: Vec<_> = faults.iter().map(|(line, why)| format!("{line} {}", &why[..14])).collect();
-    assert_eq!(starts, ["4 `eta` is not i", "4 these tasks wa", "5 A-2 depends on", "6 a-1 is already"]);
+    let starts: Vec<_> = faults
+        .iter()
+        .map(|(line, why)| format!("{line} {}", &why[..14]))
+        .collect();
+    assert_eq!(
+        starts,
+        [
+            "4 `eta` is not i",
+            "4 these tasks wa",
+            "5 A-2 depends on",
+            "6 a-1 is already"
+        ]
+    );
 }
 
 #[test]
@@ -54,10 +78,18 @@ fn a_finished_task_frees_those_that_it_blocked_and_ticks_its_box() {
         "{HEADER}| T-1 | a | alpha | **todo** | - |\n| T-2 | b | beta | BLOCKED (no store) | T-1 |\n\
          | T-3 | c | beta | BLOCKED (no key) | - |\n## Agent Todo Lists\n### alpha\n- [ ] T-1: a\n- [x] T-10: other\n## Notes\n- [ ] T-1\n"
     );
-    let expected = source.replace("**todo**", "**DONE**").replace("BLOCKED (no store)", "TODO").replace("[ ] T-1:", "[x] T-1:");
+    let expected = source
+        .replace("**todo**", "**DONE**")
+        .replace("BLOCKED (no store)", "TODO")
+        .replace("[ ] T-1:", "[x] T-1:");
     assert_eq!(set(&source, "T-1", TaskStatus::Done, None), expected);
     let plan = parse::parse(&expected).0;
-    assert_eq!(plan.ready_for("beta").map(|task| task.id.as_str()).collect::<Vec<_>>(), ["T-2"]);
+    assert_eq!(
+        plan.ready_for("beta")
+            .map(|task| task.id.as_str())
+            .collect::<Vec<_>>(),
+        ["T-2"]
+    );
 }
 
 proptest! {

@@ -12,14 +12,24 @@ type Edit = (Range<usize>, String);
 
 impl TeamFeature {
     /// `by` is the member who asks, and who may change only its own tasks; a person is `None`.
-    pub fn set_status(&self, id: &str, status: TaskStatus, note: Option<&str>, by: Option<&str>) -> io::Result<()> {
+    pub fn set_status(
+        &self,
+        id: &str,
+        status: TaskStatus,
+        note: Option<&str>,
+        by: Option<&str>,
+    ) -> io::Result<()> {
         let _held = self.team.hold()?;
         let mut file = self.open_plan()?;
         let plan = self.check_plan(&file)?;
-        let task = plan.task(id).ok_or_else(|| io::Error::other(format!("the plan of `{}` has no task `{id}`", self.name)))?;
+        let task = plan.task(id).ok_or_else(|| {
+            io::Error::other(format!("the plan of `{}` has no task `{id}`", self.name))
+        })?;
         if let Some(member) = by.filter(|member| *member != task.assignee) {
             let (id, owner) = (&task.id, &task.assignee);
-            return Err(io::Error::other(format!("{id} is {owner}'s task, not {member}'s; send {owner} a message instead")));
+            return Err(io::Error::other(format!(
+                "{id} is {owner}'s task, not {member}'s; send {owner} a message instead"
+            )));
         }
         for (range, new) in edits(file.text(), &plan, task, status, note) {
             file.splice(range, &new);
@@ -29,18 +39,39 @@ impl TeamFeature {
 }
 
 /// From the last to the first, so that none moves another.
-pub(super) fn edits(source: &str, plan: &Plan, task: &Task, status: TaskStatus, note: Option<&str>) -> Vec<Edit> {
-    let note = note.map(|note| text::summary(note, 500).replace('`', "'").replace('|', "\\|")).filter(|note| !note.is_empty());
-    let mut edits = vec![respell(source, task, note.map_or(status.to_string(), |note| format!("{status} ({note})")))];
+pub(super) fn edits(
+    source: &str,
+    plan: &Plan,
+    task: &Task,
+    status: TaskStatus,
+    note: Option<&str>,
+) -> Vec<Edit> {
+    let note = note
+        .map(|note| {
+            text::summary(note, 500)
+                .replace('`', "'")
+                .replace('|', "\\|")
+        })
+        .filter(|note| !note.is_empty());
+    let mut edits = vec![respell(
+        source,
+        task,
+        note.map_or(status.to_string(), |note| format!("{status} ({note})")),
+    )];
     if status == TaskStatus::Done {
         let waits_for_it_alone = |other: &&Task| {
             let mut blockers = plan.blockers(other).peekable();
-            other.status == TaskStatus::Blocked && blockers.peek().is_some() && blockers.all(|blocker| blocker.id == task.id)
+            other.status == TaskStatus::Blocked
+                && blockers.peek().is_some()
+                && blockers.all(|blocker| blocker.id == task.id)
         };
         let freed = plan.tasks.iter().filter(waits_for_it_alone);
         edits.extend(freed.map(|other| respell(source, other, TaskStatus::Todo.to_string())));
     }
-    let is_done = |id: &str| plan.task(id).map(|it| if it.id == task.id { status } else { it.status } == TaskStatus::Done);
+    let is_done = |id: &str| {
+        plan.task(id)
+            .map(|it| if it.id == task.id { status } else { it.status } == TaskStatus::Done)
+    };
     edits.extend(ticks(source, is_done));
     edits.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
     edits
@@ -57,16 +88,27 @@ fn respell(source: &str, task: &Task, mut status: String) -> Edit {
 /// Brings the boxes under `Agent Todo Lists` into step with the tasks.
 fn ticks(source: &str, is_done: impl Fn(&str) -> Option<bool>) -> Vec<Edit> {
     let headings = markdown::headings(source);
-    let mut from_title = headings.iter().skip_while(|heading| !heading.text.to_lowercase().contains("todo list"));
-    let Some(title) = from_title.next() else { return Vec::new() };
-    let end = from_title.find(|heading| heading.level <= title.level).map_or(source.len(), |next| next.span.start);
+    let mut from_title = headings
+        .iter()
+        .skip_while(|heading| !heading.text.to_lowercase().contains("todo list"));
+    let Some(title) = from_title.next() else {
+        return Vec::new();
+    };
+    let end = from_title
+        .find(|heading| heading.level <= title.level)
+        .map_or(source.len(), |next| next.span.start);
     let tick = |line: parse::Line| {
         let (bullet, rest) = line.text.split_once('[')?;
         let (mark, rest) = rest.split_at_checked(1)?;
         let done = is_done(parse::words(bare(rest.strip_prefix(']')?)).next()?)?;
         let at = line.start + bullet.len() + 1;
-        let is_wrong = ["-", "*", "+"].contains(&bullet.trim()) && done != mark.eq_ignore_ascii_case("x");
+        let is_wrong =
+            ["-", "*", "+"].contains(&bullet.trim()) && done != mark.eq_ignore_ascii_case("x");
         is_wrong.then(|| (at..at + 1, if done { "x" } else { " " }.to_owned()))
     };
-    parse::lines(source).into_iter().filter(|line| (title.span.end..end).contains(&line.start)).filter_map(tick).collect()
+    parse::lines(source)
+        .into_iter()
+        .filter(|line| (title.span.end..end).contains(&line.start))
+        .filter_map(tick)
+        .collect()
 }

@@ -195,6 +195,21 @@ pub fn in_prompt(text: &str) -> impl Iterator<Item = (Tag, usize, bool)> + use<>
     (tags.into_iter().zip(quoted)).map(|(found, quoted)| (found.tag, found.span.start, quoted))
 }
 
+/// `text` as the body of a tag: whatever in it looks like a tag opens with `‹` instead.
+pub fn inert(text: &str) -> String {
+    let looks_like_tag = |rest: &str| {
+        let mut name = rest
+            .trim_start_matches('/')
+            .split(|c: char| c == '>' || c.is_whitespace());
+        name.next().and_then(TagName::parse).is_some()
+    };
+    let mut pieces = text.split('<');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |inert, rest| {
+        inert + if looks_like_tag(rest) { "‹" } else { "<" } + rest
+    })
+}
+
 /// An agent's message without the tags that it meant.
 pub fn prose(message: &str) -> String {
     let mut prose = String::new();

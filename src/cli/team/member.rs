@@ -1,0 +1,168 @@
+//! `runner team task`, `send` and `inbox`: what members, and people, do as they work.
+
+use clap::Args;
+
+use crate::cli::args::read_text;
+use crate::cli::error::{Error, Exit, Result};
+use crate::cli::surroundings::environment;
+use crate::cli::terminal;
+use crate::team::{self, Draft, Kind, LoopState, Priority, TaskStatus, Team};
+
+#[derive(Args)]
+pub struct TaskArgs {
+    /// The feature
+    name: String,
+    /// The task, such as T-001
+    id: String,
+    /// TODO, IN_PROGRESS, DONE or BLOCKED
+    status: TaskStatus,
+    /// Why; BLOCKED needs one, unless the task waits for its dependencies
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    /// Act as this agent, who may change only its own tasks
+    #[arg(long = "as", value_name = "AGENT")]
+    agent: Option<String>,
+}
+
+#[derive(Args)]
+pub struct SendArgs {
+    /// The feature
+    name: String,
+    /// The receiver
+    to: String,
+    /// One line
+    #[arg(long, allow_hyphen_values = true)]
+    subject: String,
+    /// The text; - is stdin [default: the subject]
+    #[arg(long, allow_hyphen_values = true)]
+    content: Option<String>,
+    /// A request wakes its receiver [default: response with --reply-to, else notification]
+    #[arg(long = "type", value_name = "TYPE")]
+    kind: Option<Kind>,
+    /// High is delivered first
+    #[arg(long, default_value = "normal")]
+    priority: Priority,
+    /// The file name of the request that this answers
+    #[arg(long, alias = "in-reply-to", value_name = "FILE")]
+    reply_to: Option<String>,
+    /// What the receiver should do
+    #[arg(long, value_name = "TEXT")]
+    action: Option<String>,
+    /// What else it should know
+    #[arg(long, value_name = "TEXT")]
+    context: Option<String>,
+    /// The sender [default: the agent that runs this, else `user`]
+    #[arg(long, value_name = "AGENT")]
+    from: Option<String>,
+}
+
+#[derive(Args)]
+pub struct InboxArgs {
+    /// The feature
+    name: String,
+    /// [default: the agent that runs this]
+    agent: Option<String>,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+/// The member whose turn this command is run in. It cannot claim to be another.
+fn acting(team: &Team, claimed: Option<&String>) -> Result<Option<String>> {
+    let in_run = (
+        environment("RUNNER_WORKFLOW_ID"),
+        environment("RUNNER_AGENT_ID"),
+    );
+    let session = environment("CLAUDE_CODE_SESSION_ID");
+    let is_caller = |state: &LoopState| match &state.run_id {
+        Some(_) => (&state.run_id, &state.run_agent) == (&in_run.0, &in_run.1),
+        None => state.active && session.is_some() && state.session_id == session,
+    };
+    let caller = team
+        .loops()?
+        .into_iter()
+        .find(|agent| matches!(team.loop_state(agent), Ok(Some(state)) if is_caller(&state)));
+    match (caller, claimed) {
+        (Some(caller), Some(claimed)) if caller != *claimed => Err(Error::failed(format!(
+            "you are {caller}, and cannot act as {claimed}"
+        ))),
+        (caller, claimed) => Ok(caller.or(claimed.cloned())),
+    }
+}
+
+pub fn task(team: &Team, args: &TaskArgs) -> Result<Exit> {
+    let feature = team.feature(Some(&args.name))?;
+    let plan = feature.plan()?;
+    let waits = plan
+        .task(&args.id)
+        .is_none_or(|task| plan.blockers(task).next().is_some());
+    if args.status == TaskStatus::Blocked && args.note.is_none() && !waits {
+        return Err(Error::usage("say why it is blocked, with --note"));
+    }
+    feature.set_status(
+        &args.id,
+        args.status,
+        args.note.as_deref(),
+        acting(team, args.agent.as_ref())?.as_deref(),
+    )?;
+    terminal::print(&terminal::plain(&format!("{} is {}", args.id, args.status))).map(|()| Exit::OK)
+}
+
+pub fn send(team: &Team, args: SendArgs) -> Result<Exit> {
+    let feature = team.feature(Some(&args.name))?;
+    let in_reply_to = args
+        .reply_to
+        .map(|file| file.rsplit('/').next().unwrap_or_default().to_owned());
+    if let Some(name) = in_reply_to
+        .as_ref()
+        .filter(|name| !feature.messages_folder().join(name).is_file())
+    {
+        return Err(Error::failed(format!(
+            "there is no message `{name}`; --reply-to takes the request's file name"
+        )));
+    }
+    let content = match args.content {
+        Some(dash) if dash == "-" => read_text(dash.as_ref())?,
+        content => content.unwrap_or_else(|| args.subject.clone()),
+    };
+    let draft = Draft {
+        from: acting(team, args.from.as_ref())?.unwrap_or_else(|| team::USER.into()),
+        to: args.to,
+        kind: args.kind.unwrap_or(if in_reply_to.is_some() {
+            Kind::Response
+        } else {
+            Kind::Notification
+        }),
+        priority: args.priority,
+        in_reply_to,
+        subject: args.subject,
+        content,
+        action_required: args.action,
+        context: args.context,
+    };
+    terminal::print(&feature.send(&draft)?).map(|()| Exit::OK)
+}
+
+pub fn inbox(team: &Team, args: &InboxArgs) -> Result<Exit> {
+    let feature = team.feature(Some(&args.name))?;
+    let caller = acting(team, None)?.unwrap_or_else(|| team::USER.into());
+    let agent = args.agent.as_ref().unwrap_or(&caller);
+    if agent != team::USER {
+        team.check_member(agent)?;
+    }
+    let mail = feature.mail()?;
+    mail.malformed
+        .iter()
+        .for_each(|why| terminal::say(&terminal::warning(&format!("skipped: {why}"))));
+    let unread = mail.unread(agent);
+    match unread.as_slice() {
+        _ if args.json => terminal::print_json(&unread)?,
+        [] => terminal::say(&format!("{agent} has no unread messages")),
+        unread => terminal::print(terminal::plain(&team::letters(unread)).trim_end())?,
+    }
+    // A look into someone else's inbox takes nothing from them.
+    if *agent == caller {
+        feature.mark_read(unread.iter().map(|message| message.name.clone()))?;
+    }
+    Ok(Exit::OK)
+}

@@ -1,0 +1,213 @@
+//! The team's commands that are runs of `states/team`.
+
+use std::collections::BTreeMap;
+
+use clap::{Args, ValueEnum};
+
+use crate::agent::claude;
+use crate::cli::args::SettingArgs;
+use crate::cli::ending::conclude;
+use crate::cli::error::{Error, Exit, Result};
+use crate::cli::session::{Launch, Session};
+use crate::cli::surroundings::Surroundings;
+use crate::machine::Run;
+use crate::team::{Team, TeamFeature};
+
+#[derive(Args)]
+pub struct FeatureArgs {
+    /// Of a-z, 0-9, `_` and `-`
+    name: String,
+    /// What it should do
+    description: Option<String>,
+    /// Run this stage alone
+    #[arg(long)]
+    stage: Option<Stage>,
+    /// Rework the plan from the review's Critical and Major findings, and review it again
+    #[arg(long, conflicts_with = "stage")]
+    revise: bool,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Stage {
+    Context,
+    #[value(alias = "brainstorm")]
+    Brainstorming,
+    Spec,
+    Plan,
+    Review,
+}
+
+/// In order. Each writes the document of its name, from the one before.
+const STAGES: [&str; 5] = ["context", "brainstorming", "spec", "plan", "review"];
+
+#[derive(Args)]
+pub struct ExecuteArgs {
+    /// The feature
+    name: String,
+    /// Turns for each agent; 0 is no limit [default: 10]
+    #[arg(long, value_name = "N")]
+    max_iter: Option<u32>,
+    /// Believe TASKS_COMPLETE only once the plan shows all that worker's tasks DONE
+    #[arg(long)]
+    complete: bool,
+    /// Run one worker at a time
+    #[arg(long)]
+    in_session: bool,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+#[derive(Args)]
+pub struct OrchestratorArgs {
+    /// The feature
+    name: String,
+    /// If it is ready for review: write completion.md, archive the messages, remove the state files
+    #[arg(long)]
+    cleanup: bool,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+#[derive(Args)]
+pub struct ValidateArgs {
+    /// The feature [default: the only one]
+    name: Option<String>,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+pub async fn feature(team: &Team, args: FeatureArgs) -> Result<Exit> {
+    team.members()?;
+    let feature = team.new_feature(&args.name)?;
+    let has = |stage: &str| feature.folder.join(format!("{stage}.md")).is_file();
+    let (first, needed) = match args.stage.map(|stage| stage as usize) {
+        _ if args.revise => ("revise", &STAGES[3..]),
+        Some(index) => (STAGES[index], &STAGES[index.saturating_sub(1)..index]),
+        None => {
+            let next = STAGES
+                .iter()
+                .rposition(|stage| has(stage))
+                .map_or(0, |last| last + 1);
+            let done = || {
+                Error::failed(format!(
+                    "`{}` has been through all its stages; use --stage or --revise, or go on with `runner team execute {0}`",
+                    args.name
+                ))
+            };
+            (*STAGES.get(next).ok_or_else(done)?, &STAGES[..0])
+        }
+    };
+    if let Some(missing) = needed.iter().find(|stage| !has(stage)) {
+        return Err(Error::failed(format!(
+            "that needs {missing}.md; run `runner team feature {} --stage {missing}` first",
+            args.name
+        )));
+    }
+    let command = if args.stage.is_some() || args.revise {
+        format!("feature:{first}")
+    } else {
+        "feature".into()
+    };
+    let description = args
+        .description
+        .unwrap_or_else(|| args.name.replace(['_', '-'], " "));
+    drive(
+        &feature,
+        &command,
+        [("stage", first.into()), ("description", description)],
+        [],
+        &args.settings,
+    )
+    .await
+}
+
+pub async fn execute(team: &Team, mut args: ExecuteArgs) -> Result<Exit> {
+    let feature = team.feature(Some(&args.name))?;
+    feature.plan()?;
+    if args.in_session {
+        args.settings.max_agents = Some("1".into());
+    }
+    let given = [
+        ("max_iter", args.max_iter.map(|turns| turns.to_string())),
+        ("complete", args.complete.then(|| "yes".into())),
+    ];
+    drive(&feature, "execute", [], given, &args.settings).await
+}
+
+pub async fn orchestrator(team: &Team, args: OrchestratorArgs) -> Result<Exit> {
+    let feature = team.feature(Some(&args.name))?;
+    feature.plan()?;
+    let cleanup = if args.cleanup { "yes" } else { "" };
+    drive(
+        &feature,
+        "orchestrator",
+        [],
+        [("cleanup", Some(cleanup.into()))],
+        &args.settings,
+    )
+    .await
+}
+
+pub async fn validate(team: &Team, args: ValidateArgs) -> Result<Exit> {
+    drive(
+        &team.feature(args.name.as_deref())?,
+        "validate",
+        [],
+        [],
+        &args.settings,
+    )
+    .await
+}
+
+/// Resumes the unfinished run of this command, or starts one. A resume takes only the `given` variables.
+async fn drive(
+    feature: &TeamFeature,
+    command: &str,
+    at_start: impl IntoIterator<Item = (&'static str, String)>,
+    given: impl IntoIterator<Item = (&'static str, Option<String>)>,
+    settings: &SettingArgs,
+) -> Result<Exit> {
+    let project = feature.team.project.clone();
+    let here = &Surroundings {
+        dir: project.root.clone(),
+        project,
+    };
+    claude::version(&here.config_without_warnings()?.claude)
+        .await
+        .map_err(Error::failed)?;
+
+    let mut vars: BTreeMap<_, _> = given
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?)))
+        .collect();
+    let is_it = |run: &Run| {
+        let start = &run.start;
+        start.scope.name() == "team"
+            && start.input.as_ref() == Some(&feature.name)
+            && start.vars.get("command").is_some_and(|it| it == command)
+    };
+    let session = match here.unfinished()?.into_iter().find(|(_, run)| is_it(run)) {
+        // A verdict must be on the files as they are now.
+        Some((folder, _)) if command != "validate" => {
+            Session::resume(here, &folder, vars, None, settings)?
+        }
+        _ => {
+            vars.extend(
+                at_start
+                    .into_iter()
+                    .chain([("command", command.into())])
+                    .map(|(name, value)| (name.to_owned(), value)),
+            );
+            let launch = Launch {
+                workflow: "states/team".into(),
+                input: Some(feature.name.clone()),
+                vars,
+                ..Launch::default()
+            };
+            Session::start(here, launch, settings)?
+        }
+    };
+    conclude(session.drive(here).await?)
+}

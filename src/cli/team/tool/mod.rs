@@ -1,0 +1,135 @@
+//! `runner team tool`: what the scripts of `states/team` cannot safely do in a shell.
+
+mod judging;
+mod working;
+
+use std::path::PathBuf;
+
+use chrono::Utc;
+use clap::{Args, Subcommand};
+
+use super::install::program;
+use crate::cli::error::{Exit, Result};
+use crate::cli::states::{required, set};
+use crate::cli::terminal;
+use crate::sys::fs::{self, At};
+use crate::sys::text;
+use crate::team::{self, Team, TeamFeature};
+use crate::workflow::tags;
+
+#[derive(Args)]
+pub struct ToolArgs {
+    #[command(subcommand)]
+    operation: Operation,
+}
+
+#[derive(Subcommand)]
+enum Operation {
+    /// Create the feature's folder, and set the variables that hold its paths
+    Settings,
+    /// Set the variables by which a prompt runs as this member
+    Become { member: String },
+    /// Print the member's unread messages, which count as read once its turn is over
+    Letters { member: String },
+    /// Print a file as the result, in which nothing is a tag
+    Result {
+        file: PathBuf,
+        /// With ok="false"
+        #[arg(long)]
+        failed: bool,
+    },
+    #[command(flatten)]
+    Working(working::Operation),
+    #[command(flatten)]
+    Judging(judging::Operation),
+}
+
+struct Tool {
+    feature: TeamFeature,
+    task_folder: PathBuf,
+}
+
+pub fn tool(team: &Team, args: ToolArgs) -> Result<Exit> {
+    let tool = Tool {
+        feature: team.new_feature(&required("feature")?)?,
+        task_folder: required("RUNNER_TASK_FOLDER")?.into(),
+    };
+    match args.operation {
+        Operation::Settings => tool.settings()?,
+        Operation::Become { member } => tool.become_member(&member)?,
+        Operation::Letters { member } => terminal::print(&tool.letters(&member)?)?,
+        Operation::Result { file, failed } => {
+            let ok = if failed { r#" ok="false""# } else { "" };
+            terminal::print(&format!(
+                "<result{ok}>{}</result>",
+                tags::inert(text::read(&file)?.trim())
+            ))?;
+        }
+        Operation::Working(operation) => return tool.working(operation),
+        Operation::Judging(operation) => return tool.judging(operation),
+    }
+    Ok(Exit::OK)
+}
+
+impl Tool {
+    fn team(&self) -> &Team {
+        &self.feature.team
+    }
+
+    fn settings(&self) -> Result<()> {
+        let (team, folder) = (self.team(), &self.feature.folder);
+        let workers = team.workers()?;
+        std::fs::create_dir_all(folder.join("messages/archive")).at(folder)?;
+        let inside = |path: PathBuf| {
+            path.strip_prefix(&team.project.root)
+                .unwrap_or(&path)
+                .display()
+                .to_string()
+        };
+        set("feature", &self.feature.name)?;
+        set("folder", &inside(folder.clone()))?;
+        set("principles", &inside(team.principles()))?;
+        set("workers", &workers.join(", "))?;
+        set("runner", &program()?)
+    }
+
+    fn become_member(&self, name: &str) -> Result<()> {
+        let member = self.team().member(name)?;
+        let system = self.task_folder.join(format!("{name}.system"));
+        fs::replace(&system, member.system)?;
+        let log = self.team().home().join(format!(
+            "logs/{name}_{}.log",
+            Utc::now().format("%Y%m%d_%H%M%S")
+        ));
+        set("member", name)?;
+        set("system", &system.display().to_string())?;
+        set("member_model", &member.model.unwrap_or_default())?;
+        set("log", &log.display().to_string())
+    }
+
+    /// The names of the messages that go to the member with its next turn.
+    fn handed_over(&self) -> PathBuf {
+        self.task_folder.join("handed-over")
+    }
+
+    fn letters(&self, member: &str) -> Result<String> {
+        let mail = self.feature.mail()?;
+        let unread = mail.unread(member);
+        let names: Vec<_> = unread.iter().map(|message| message.name.as_str()).collect();
+        // No sync: a waiting worker wakes sooner, and the worst that a power cut does is repeat a message.
+        std::fs::write(self.handed_over(), names.join("\n")).at(&self.handed_over())?;
+        Ok(team::letters(&unread))
+    }
+
+    /// Only after the turn, so that one which is cut short loses no message.
+    fn mark_read(&self) -> Result<Vec<String>> {
+        let list = fs::optional(text::read(&self.handed_over()))?.unwrap_or_default();
+        let names: Vec<String> = list.lines().map(str::to_owned).collect();
+        self.feature.mark_read(names.clone())?;
+        Ok(names)
+    }
+}
+
+fn last_message() -> Result<String> {
+    Ok(text::read(required("RUNNER_OUTPUT_FILE")?.as_ref())?)
+}

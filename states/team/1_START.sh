@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# The variable "command" says which of the team's commands this run is.
+set -euo pipefail
+tool() { "$RUNNER_BIN" team tool "$@"; }
+
+export feature=$RUNNER_INPUT
+tool settings
+case ${command:-execute} in
+    execute) echo "<goto>EXECUTE</goto>" ;;
+    feature*) echo "<goto>STAGE</goto>" ;;
+    orchestrator) echo "<goto>ORCHESTRATE</goto>" ;;
+    validate) echo "<goto>VALIDATE</goto>" ;;
+esac

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Saves the report, which the reviewer cannot do itself. No verdict is not an approval.
+set -euo pipefail
+tool() { "$RUNNER_BIN" team tool "$@"; }
+
+cp "$RUNNER_OUTPUT_FILE" "${folder:?}/review.md"
+if [ "$(tool verdict APPROVED NEEDS_REVISION)" = APPROVED ]; then
+    echo "<print>To go on: runner team execute ${feature:?}</print><result>APPROVED</result>"
+else
+    echo "<print>See $folder/review.md. To go on: runner team feature ${feature:?} --revise</print>"
+    echo "<result>NEEDS_REVISION</result>"
+fi

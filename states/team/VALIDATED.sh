@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# On approval, the tasks of the two judges are done too.
+set -euo pipefail
+tool() { "$RUNNER_BIN" team tool "$@"; }
+
+if [ "$(tool verdict APPROVED NEEDS_WORK NEEDS_REVISION)" = APPROVED ]; then
+    tool finish-tasks reviewer
+    tool finish-tasks orchestrator
+    echo "<result>WORKFLOW_COMPLETE</result>"
+else
+    cp "$RUNNER_OUTPUT_FILE" "$RUNNER_TASK_FOLDER/items"
+    echo "<goto>INCOMPLETE</goto>"
+fi
