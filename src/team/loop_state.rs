@@ -111,10 +111,15 @@ impl Team {
     }
 
     pub fn loop_state(&self, agent: &str) -> io::Result<Option<LoopState>> {
-        let read = fs::optional(markdown::read_with_front_matter::<LoopState>(
-            &self.state_file(agent),
-        ))?;
-        Ok(read.map(|(state, prompt)| LoopState { prompt, ..state }))
+        let path = self.state_file(agent);
+        match fs::optional(markdown::read_with_front_matter::<LoopState>(&path))? {
+            // Saving it would overwrite the other agent's file.
+            Some((state, _)) if state.agent_name != agent => Err(io::Error::other(format!(
+                "{}: `agent_name` must be {agent}, as in the file's name",
+                path.display()
+            ))),
+            read => Ok(read.map(|(state, prompt)| LoopState { prompt, ..state })),
+        }
     }
 
     /// Those that can be read.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The variable "command" says which of the team's commands this run is.
+# sets: feature folder principles workers runner
 set -euo pipefail
 tool() { "$RUNNER_BIN" team tool "$@"; }
 
@@ -10,4 +11,5 @@ case ${command:-execute} in
     feature*) echo "<goto>STAGE</goto>" ;;
     orchestrator) echo "<goto>ORCHESTRATE</goto>" ;;
     validate) echo "<goto>VALIDATE</goto>" ;;
+    *) echo '<result ok="false">"command" must be execute, feature, orchestrator or validate</result>' ;;
 esac

@@ -7,7 +7,7 @@ report=$RUNNER_TASK_FOLDER/report
 tool answer-requests
 verdict=$(tool verdict READY_FOR_REVIEW NEEDS_MORE_WORK BLOCKED)
 added=$(tool add-tasks 2>&1) || added="none, since they would break the plan: $added"
-faults=$(tool shortfalls) || true
+faults=$(tool shortfalls) || faults=${faults:-"- the checks could not be run"}
 if [ "$verdict" = none ] || { [ "$verdict" = READY_FOR_REVIEW ] && [ -n "$faults$added" ]; }; then
     verdict=NEEDS_MORE_WORK
 fi

@@ -4,7 +4,7 @@ set -euo pipefail
 tool() { "$RUNNER_BIN" team tool "$@"; }
 
 cp "$RUNNER_OUTPUT_FILE" "${folder:?}/review.md"
-if [ "$(tool verdict APPROVED NEEDS_REVISION)" = APPROVED ]; then
+if [ "$(tool verdict APPROVED NEEDS_REVISION NEEDS_WORK CRITICAL_ERROR FATAL_ERROR)" = APPROVED ]; then
     echo "<print>To go on: runner team execute ${feature:?}</print><result>APPROVED</result>"
 else
     echo "<print>See $folder/review.md. To go on: runner team feature ${feature:?} --revise</print>"

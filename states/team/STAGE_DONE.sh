@@ -8,12 +8,15 @@ case ${stage:?} in
     spec) document=spec next=plan ;;
     plan | revise) document=plan next=review ;;
 esac
+if ! grep -qs '[^[:space:]]' "${folder:?}/$document.md"; then
+    echo "<result ok=\"false\">The agent wrote no $folder/$document.md; run the command again</result>"
+    exit
+fi
+# Only now are the requester's answers safe elsewhere.
 if [ "$stage" = brainstorming ]; then
     rm -f -- "$RUNNER_GATE_FILE"
 fi
-if ! grep -qs '[^[:space:]]' "${folder:?}/$document.md"; then
-    echo "<result ok=\"false\">The agent wrote no $folder/$document.md; run the command again</result>"
-elif [ "${command:?}" = feature ] || [ "$stage" = revise ]; then
+if [ "${command:?}" = feature ] || [ "$stage" = revise ]; then
     echo "<set name=\"stage\">$next</set><goto>STAGE</goto>"
 else
     echo "<result>$folder/$document.md</result>"

@@ -3,7 +3,7 @@
 set -euo pipefail
 tool() { "$RUNNER_BIN" team tool "$@"; }
 
-if [ "$(tool verdict COMPLETE INCOMPLETE)" = COMPLETE ]; then
+if [ "$(tool verdict COMPLETE INCOMPLETE CRITICAL_ERROR FATAL_ERROR)" = COMPLETE ]; then
     tool become reviewer
     echo "<goto>FINAL_REVIEW</goto>"
 else

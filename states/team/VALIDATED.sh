@@ -3,7 +3,7 @@
 set -euo pipefail
 tool() { "$RUNNER_BIN" team tool "$@"; }
 
-if [ "$(tool verdict APPROVED NEEDS_WORK NEEDS_REVISION)" = APPROVED ]; then
+if [ "$(tool verdict APPROVED NEEDS_WORK NEEDS_REVISION CRITICAL_ERROR FATAL_ERROR)" = APPROVED ]; then
     tool finish-tasks reviewer
     tool finish-tasks orchestrator
     echo "<result>WORKFLOW_COMPLETE</result>"

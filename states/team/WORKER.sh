@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The first step of each worker.
+# sets: member system member_model log
 set -euo pipefail
 tool() { "$RUNNER_BIN" team tool "$@"; }
 

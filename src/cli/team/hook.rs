@@ -33,7 +33,8 @@ pub fn hook(dir: &Path) -> Exit {
 }
 
 fn respond(dir: &Path) -> io::Result<Option<String>> {
-    let input: Input = serde_json::from_slice(&fs::read_within(io::stdin(), 2 * text::LIMIT)?)?;
+    let input: Input = serde_json::from_slice(&fs::read_within(io::stdin(), 2 * text::LIMIT)?)
+        .map_err(|error| io::Error::other(format!("its input cannot be read: {error}")))?;
     let team = Team::around(input.cwd.as_deref().unwrap_or(dir));
     let bound = || -> io::Result<_> {
         let mut unreadable = Ok(None);
@@ -69,17 +70,20 @@ fn respond(dir: &Path) -> io::Result<Option<String>> {
             ));
         }
     };
+    if let Some(transcript) = &input.transcript_path {
+        state.transcript_path = Some(transcript.display().to_string());
+    }
     let feature = team.new_feature(&state.feature_name)?;
     let plan = feature.plan();
     if let Decision::Stop(outcome) = team::decide(&state, &message, plan.as_ref().ok()) {
         return team.end_loop(&state, outcome).map(|()| None);
     }
-    state.iteration += 1;
-    state.transcript_path = input.transcript_path.map(|path| path.display().to_string());
+    let mail = feature.mail()?;
+    state.iteration = state.iteration.saturating_add(1);
     team.save_loop(&state)?;
     drop(held);
 
-    let (agent, mail) = (&state.agent_name, feature.mail()?);
+    let agent = &state.agent_name;
     let tasks = plan.map_or_else(
         |error| format!("The plan cannot be read:\n{error}\n\n"),
         |plan| plan.briefing(agent),

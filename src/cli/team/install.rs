@@ -35,7 +35,10 @@ pub fn install(team: &Team, args: &InstallArgs) -> Result<Exit> {
             "SURPLUS {name} stays in the team until you delete its files"
         ))?;
     }
-    terminal::say("To go on:\nrunner team feature NAME \"what it should do\"");
+    terminal::say(&format!(
+        "The team is in {}. To go on:\nrunner team feature NAME \"what it should do\"",
+        team.project.root.display()
+    ));
     Ok(Exit::OK)
 }
 

@@ -1,6 +1,6 @@
 //! `runner team start` and `runner team cancel`
 
-use clap::Args;
+use clap::{Args, Parser};
 
 use super::install::program;
 use crate::cli::error::{Error, Exit, Result};
@@ -12,11 +12,25 @@ use crate::team::{self, LoopState, ORCHESTRATOR, Outcome, Team};
 pub struct StartArgs {
     /// The agent to work as
     agent: String,
-    /// [default: the only one]
-    feature: Option<String>,
     /// The conversation's id [default: $CLAUDE_CODE_SESSION_ID]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// The feature and its options in one argument, as typed after the slash command
+    #[arg(
+        long,
+        value_name = "TEXT",
+        allow_hyphen_values = true,
+        conflicts_with = "Terms"
+    )]
+    typed: Option<String>,
+    #[command(flatten)]
+    terms: Terms,
+}
+
+#[derive(Parser)]
+struct Terms {
+    /// [default: the only one]
+    feature: Option<String>,
     /// Turns; 0 is no limit
     #[arg(long, value_name = "N", default_value_t = 10)]
     max_iter: u32,
@@ -35,14 +49,20 @@ pub struct CancelArgs {
 }
 
 pub fn start(team: &Team, args: StartArgs) -> Result<Exit> {
-    let feature = team.feature(
-        args.feature
-            .as_deref()
-            .map(str::trim)
-            .filter(|name| !name.is_empty()),
-    )?;
+    let terms = match &args.typed {
+        Some(typed) => {
+            let command = format!("/workflow-adapter:{}", args.agent);
+            Terms::try_parse_from(
+                [command.as_str()]
+                    .into_iter()
+                    .chain(typed.split_whitespace()),
+            )
+            .map_err(|error| Error::usage(error.to_string().trim_start_matches("error: ")))?
+        }
+        None => args.terms,
+    };
+    let feature = team.feature(terms.feature.as_deref())?;
     let (agent, name) = (&args.agent, &feature.name);
-    team.check_member(agent)?;
     let (plan, member) = (feature.plan()?, team.member(agent)?);
     let prompt = format!(
         "You are {agent}, working on the feature `{name}`. Here, `runner` is `{}`.",
@@ -69,10 +89,10 @@ pub fn start(team: &Team, args: StartArgs) -> Result<Exit> {
         {
             team.end_loop(other, Outcome::Cancelled)?;
         }
-        let fresh = LoopState::new(agent, name, args.max_iter, prompt.clone());
+        let fresh = LoopState::new(agent, name, terms.max_iter, prompt.clone());
         team.save_loop(&LoopState {
             session_id: session,
-            check_plan_completion: args.complete,
+            check_plan_completion: terms.complete,
             ..fresh
         })?;
     }

@@ -11,6 +11,7 @@ use crate::cli::error::{Error, Exit, Result};
 use crate::cli::session::{Launch, Session};
 use crate::cli::surroundings::Surroundings;
 use crate::machine::Run;
+use crate::sys::text;
 use crate::team::{Team, TeamFeature};
 
 #[derive(Args)]
@@ -81,19 +82,39 @@ pub struct ValidateArgs {
 pub async fn feature(team: &Team, args: FeatureArgs) -> Result<Exit> {
     team.members()?;
     let feature = team.new_feature(&args.name)?;
-    let has = |stage: &str| feature.folder.join(format!("{stage}.md")).is_file();
+    let command = match args.stage {
+        Some(stage) => format!("feature:{}", STAGES[stage as usize]),
+        None if args.revise => "feature:revise".into(),
+        None => "feature".into(),
+    };
+    let at_start = || {
+        let description = args
+            .description
+            .clone()
+            .unwrap_or_else(|| args.name.replace(['_', '-'], " "));
+        Ok(vec![
+            ("stage", first_stage(&feature, &args)?.into()),
+            ("description", description),
+        ])
+    };
+    drive(&feature, &command, at_start, [], &args.settings).await
+}
+
+/// Where a new run begins, provided that the stage has what it needs.
+fn first_stage(feature: &TeamFeature, args: &FeatureArgs) -> Result<&'static str> {
+    let name = &feature.name;
+    let has = |stage: &str| {
+        let is_blank = |bytes: Vec<u8>| bytes.trim_ascii().is_empty();
+        !text::read_bytes(&feature.folder.join(format!("{stage}.md"))).map_or(true, is_blank)
+    };
     let (first, needed) = match args.stage.map(|stage| stage as usize) {
         _ if args.revise => ("revise", &STAGES[3..]),
         Some(index) => (STAGES[index], &STAGES[index.saturating_sub(1)..index]),
         None => {
-            let next = STAGES
-                .iter()
-                .rposition(|stage| has(stage))
-                .map_or(0, |last| last + 1);
+            let next = STAGES.into_iter().rposition(has).map_or(0, |last| last + 1);
             let done = || {
                 Error::failed(format!(
-                    "`{}` has been through all its stages; use --stage or --revise, or go on with `runner team execute {0}`",
-                    args.name
+                    "`{name}` has been through all its stages; use --stage or --revise, or go on with `runner team execute {name}`"
                 ))
             };
             (*STAGES.get(next).ok_or_else(done)?, &STAGES[..0])
@@ -101,26 +122,14 @@ pub async fn feature(team: &Team, args: FeatureArgs) -> Result<Exit> {
     };
     if let Some(missing) = needed.iter().find(|stage| !has(stage)) {
         return Err(Error::failed(format!(
-            "that needs {missing}.md; run `runner team feature {} --stage {missing}` first",
-            args.name
+            "that needs {missing}.md; run `runner team feature {name} --stage {missing}` first"
         )));
     }
-    let command = if args.stage.is_some() || args.revise {
-        format!("feature:{first}")
-    } else {
-        "feature".into()
-    };
-    let description = args
-        .description
-        .unwrap_or_else(|| args.name.replace(['_', '-'], " "));
-    drive(
-        &feature,
-        &command,
-        [("stage", first.into()), ("description", description)],
-        [],
-        &args.settings,
-    )
-    .await
+    // No reviewer may approve a plan that the workers could not follow.
+    if first == "review" {
+        feature.plan()?;
+    }
+    Ok(first)
 }
 
 pub async fn execute(team: &Team, mut args: ExecuteArgs) -> Result<Exit> {
@@ -133,7 +142,14 @@ pub async fn execute(team: &Team, mut args: ExecuteArgs) -> Result<Exit> {
         ("max_iter", args.max_iter.map(|turns| turns.to_string())),
         ("complete", args.complete.then(|| "yes".into())),
     ];
-    drive(&feature, "execute", [], given, &args.settings).await
+    drive(
+        &feature,
+        "execute",
+        || Ok(Vec::new()),
+        given,
+        &args.settings,
+    )
+    .await
 }
 
 pub async fn orchestrator(team: &Team, args: OrchestratorArgs) -> Result<Exit> {
@@ -143,7 +159,7 @@ pub async fn orchestrator(team: &Team, args: OrchestratorArgs) -> Result<Exit> {
     drive(
         &feature,
         "orchestrator",
-        [],
+        || Ok(Vec::new()),
         [("cleanup", Some(cleanup.into()))],
         &args.settings,
     )
@@ -154,7 +170,7 @@ pub async fn validate(team: &Team, args: ValidateArgs) -> Result<Exit> {
     drive(
         &team.feature(args.name.as_deref())?,
         "validate",
-        [],
+        || Ok(Vec::new()),
         [],
         &args.settings,
     )
@@ -165,7 +181,7 @@ pub async fn validate(team: &Team, args: ValidateArgs) -> Result<Exit> {
 async fn drive(
     feature: &TeamFeature,
     command: &str,
-    at_start: impl IntoIterator<Item = (&'static str, String)>,
+    at_start: impl FnOnce() -> Result<Vec<(&'static str, String)>>,
     given: impl IntoIterator<Item = (&'static str, Option<String>)>,
     settings: &SettingArgs,
 ) -> Result<Exit> {
@@ -195,7 +211,7 @@ async fn drive(
         }
         _ => {
             vars.extend(
-                at_start
+                at_start()?
                     .into_iter()
                     .chain([("command", command.into())])
                     .map(|(name, value)| (name.to_owned(), value)),

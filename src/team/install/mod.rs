@@ -54,12 +54,17 @@ impl Team {
         program: &str,
     ) -> io::Result<Vec<(String, Change)>> {
         let _held = self.hold()?;
-        // First, so that settings which cannot be read leave everything as it was.
-        let hook = self.add_hook(&format!("{program} team hook"))?;
         let record = self.home().join("installed.json");
         let stored =
             fs::optional(text::read(&record))?.and_then(|json| serde_json::from_str(&json).ok());
         let mut hashes: BTreeMap<String, String> = stored.unwrap_or_default();
+        // First, so that settings which cannot be read leave everything as it was.
+        let command = format!("{program} team hook");
+        let is_ours = |old: &str| force || hashes.get(SETTINGS) == Some(&text::sha256(old));
+        let hook = self.add_hook(&command, is_ours)?;
+        if hook != Change::Kept {
+            hashes.insert(SETTINGS.into(), text::sha256(&command));
+        }
         let mut changes = Vec::new();
         let mut put = |name: String, content: &str| -> io::Result<String> {
             let path = self.project.root.join(&name);
@@ -127,7 +132,8 @@ impl Team {
         Ok(changes)
     }
 
-    fn add_hook(&self, command: &str) -> io::Result<Change> {
+    /// One that calls the runner by another path is brought up to date, if it `is_ours`.
+    fn add_hook(&self, command: &str, is_ours: impl Fn(&str) -> bool) -> io::Result<Change> {
         let path = self.project.root.join(SETTINGS);
         let present = fs::optional(text::read(&path))?.filter(|json| !json.trim().is_empty());
         let unusable = |why: &dyn std::fmt::Display| {
@@ -151,19 +157,25 @@ impl Team {
         });
         let stops =
             stops.ok_or_else(|| unusable(&"`hooks` must be an object, and its `Stop` a list"))?;
-        let mut commands = stops
-            .iter()
-            .filter_map(|stop| stop.get("hooks")?.as_sequence())
-            .flatten();
-        if !commands.any(|hook| {
-            hook.get("command")
-                .and_then(Value::as_str)
-                .is_some_and(|it| it.ends_with(" team hook"))
-        }) {
-            let hook = serde_json::json!({ "hooks": [{ "type": "command", "command": command }] });
-            stops.push(serde_json::from_value(hook)?);
-            write(&path, &(serde_json::to_string_pretty(&settings)? + "\n"))?;
+        let installed = stops
+            .iter_mut()
+            .filter_map(|stop| stop.get_mut("hooks")?.as_sequence_mut())
+            .flatten()
+            .find_map(|hook| match hook.get_mut("command")? {
+                Value::String(old) if old.contains(" team hook") => Some(old),
+                _ => None,
+            });
+        match installed {
+            Some(old) if old == command => return Ok(Change::Update),
+            Some(old) if is_ours(old) => command.clone_into(old),
+            Some(_) => return Ok(Change::Kept),
+            None => {
+                let hook =
+                    serde_json::json!({ "hooks": [{ "type": "command", "command": command }] });
+                stops.push(serde_json::from_value(hook)?);
+            }
         }
+        write(&path, &(serde_json::to_string_pretty(&settings)? + "\n"))?;
         Ok(if present.is_some() {
             Change::Update
         } else {
@@ -197,8 +209,9 @@ fn agent_command(name: &str, program: &str) -> String {
         .map(|verb| format!("Bash({program} team {verb} *)"))
         .join(", ");
     format!(
-        "---\ndescription: Work as {name} of the agent team, in this conversation\nargument-hint: <feature>\nallowed-tools: {}\n---\n\
-         !`{program} team start {name} \"$ARGUMENTS\" --session \"${{CLAUDE_SESSION_ID}}\"`\n",
+        "---\ndescription: Work as {name} of the agent team, in this conversation\nargument-hint: <feature> [--max-iter N] [--complete]\n\
+         disable-model-invocation: true\nallowed-tools: {}\n---\n\
+         !`{program} team start {name} --session '${{CLAUDE_SESSION_ID}}' --typed '$ARGUMENTS'`\n",
         crate::sys::yaml::scalar(&allowed)
     )
 }

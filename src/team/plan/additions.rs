@@ -33,23 +33,34 @@ impl TeamFeature {
 }
 
 fn additions(plan: &Plan, report: &str) -> (String, Vec<String>) {
-    let mut proposed = parse::parse(report).0.tasks;
+    // A model copies the form along with the indent or the fence in which it was shown.
+    let lines: Vec<&str> = report
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| !line.starts_with("```"))
+        .collect();
+    let heading = |task: &Task| lines[task.line - 1].strip_prefix('#');
+    let mut proposed = parse::parse(&lines.join("\n")).0.tasks;
     proposed.retain(|task| {
-        task.id.to_uppercase().starts_with("T-NEW-") && task.status != TaskStatus::Done
+        // A table's row with a known id only reports on that task.
+        let is_proposal = heading(task).is_some() || plan.task(&task.id).is_none();
+        is_proposal
+            && task.id.to_uppercase().starts_with("T-NEW-")
+            && task.status != TaskStatus::Done
     });
+    // What is DONE and proposed again was not really done.
     let twin = |task: &Task| {
-        plan.tasks.iter().find(|known| {
-            (&known.description, &known.assignee) == (&task.description, &task.assignee)
-        })
+        plan.open_for(&task.assignee)
+            .find(|known| known.description == task.description)
+            .map(|known| known.id.clone())
     };
     let mut numbers = plan.next_added_number()..;
     let mut fresh = || format!("T-NEW-{:03}", numbers.next().unwrap_or_default());
     let ids: Vec<String> = proposed
         .iter()
-        .map(|task| twin(task).map_or_else(&mut fresh, |known| known.id.clone()))
+        .map(|task| twin(task).unwrap_or_else(&mut fresh))
         .collect();
 
-    let lines: Vec<&str> = report.lines().collect();
     let mut text = String::new();
     for (task, id) in proposed
         .iter()
@@ -76,8 +87,8 @@ fn additions(plan: &Plan, report: &str) -> (String, Vec<String>) {
             };
             own_lines.clone().find_map(value)
         };
-        let title = lines[task.line - 1]
-            .split_once(':')
+        let title = heading(task)
+            .and_then(|heading| heading.split_once(':'))
             .map_or(task.description.as_str(), |(_, title)| parse::bare(title));
         text += &format!("\n### {id}: {title}\n");
         let bullets = [

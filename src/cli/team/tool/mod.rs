@@ -114,7 +114,15 @@ impl Tool {
 
     fn letters(&self, member: &str) -> Result<String> {
         let mail = self.feature.mail()?;
-        let unread = mail.unread(member);
+        let mut unread = mail.unread(member);
+        // These two answer only by a report, so a request stays before them until one has.
+        if [team::REVIEWER, team::ORCHESTRATOR].contains(&member) {
+            for request in mail.unanswered().filter(|request| request.to == member) {
+                if unread.iter().all(|message| message.name != request.name) {
+                    unread.push(request);
+                }
+            }
+        }
         let names: Vec<_> = unread.iter().map(|message| message.name.as_str()).collect();
         // No sync: a waiting worker wakes sooner, and the worst that a power cut does is repeat a message.
         std::fs::write(self.handed_over(), names.join("\n")).at(&self.handed_over())?;
