@@ -334,7 +334,10 @@ impl<'a> Driver<'a> {
                     self.observer.waiting(run, gate);
                 }
             }
-            Report::Idle { agent, round } => self.flights.fell_idle(&agent, round),
+            Report::Idle { agent, round } => {
+                self.flights.fell_idle(&agent, round);
+                self.pool.warm_waiting(&self.context, run, &agent).await;
+            }
             Report::Desk(notice) => {
                 if let Notice::Saved { gate } = &notice {
                     self.warm_for(gate).await;

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use crate::agent::claude::Claude;
 use crate::agent::{Agent, Setup};
 use crate::machine::{AgentState, Failure, Run};
-use crate::steps::Context;
+use crate::steps::{self, Context};
 
 /// Each holds some 130 MiB, and a closed one only costs its next turn a restart.
 const MOST_IDLE: usize = 8;
@@ -73,16 +73,29 @@ impl Pool {
 
     /// Starts the conversation's process again if it was closed, and keeps it from closing now.
     pub async fn warm(&mut self, context: &Context, run: &Run, owner: &AgentState, setup: &Setup) {
-        let is_warm = self
-            .idle
-            .iter()
-            .any(|(seat, _)| seat.conversation == owner.conversation().key);
+        let is_warm = self.has(owner);
         if let Ok(mut seat) = self.take(context, run, owner) {
             if !is_warm {
                 seat.agent.warm(setup).await;
             }
             self.put(seat);
         }
+    }
+
+    /// Spares a waiting agent the start of its process when it wakes, if there is room for one.
+    pub async fn warm_waiting(&mut self, context: &Context, run: &Run, id: &str) {
+        let has_room = self.idle.len() < MOST_IDLE && context.stand_ins.get().is_none();
+        if let Some(owner) = run.agent(id).filter(|owner| has_room && !self.has(owner))
+            && let Some(prompt) = steps::prompt_after_wait(context, owner)
+        {
+            let setup = steps::setup(context, run, owner, &prompt);
+            self.warm(context, run, owner, &setup).await;
+        }
+    }
+
+    fn has(&self, owner: &AgentState) -> bool {
+        let key = owner.conversation().key;
+        self.idle.iter().any(|(seat, _)| seat.conversation == key)
     }
 
     /// Closes those that are of no more use, idle for too long, or too many.

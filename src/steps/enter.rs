@@ -7,7 +7,7 @@ use super::variables::Variables;
 use super::{Context, worktree};
 use crate::machine::{AgentState, Document, Entry, Event, Failure, Prompt, ReviewWork, Run, Work};
 use crate::sys::{fs, text};
-use crate::workflow::{WaitSettings, Workflow};
+use crate::workflow::{Settings, WaitSettings, Workflow};
 
 pub fn enter(context: &Context, run: &Run, agent: &AgentState) -> Event {
     try_enter(context, run, agent).unwrap_or_else(|error| Event::failed(Failure::fatal(error)))
@@ -82,19 +82,12 @@ fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, 
             text: body,
             gate: gate.clone(),
         },
-        (None, None) => {
-            let system = match settings.system.as_deref() {
-                Some(file) if file.starts_with('/') => Some(from_outside(file)?),
-                Some(file) => Some(variables.render(&workflow.text(file)?)),
-                None => None,
-            };
-            Work::Prompt(Prompt {
-                text: body.trim().to_owned(),
-                policy: settings.policy.clone(),
-                system,
-                settings: settings.turn.clone(),
-            })
-        }
+        (None, None) => Work::Prompt(Prompt {
+            text: body.trim().to_owned(),
+            policy: settings.policy.clone(),
+            system: system_text(&workflow, &variables, &settings)?,
+            settings: settings.turn.clone(),
+        }),
     };
     let entry = Entry {
         hash: text::sha256(&state.source)[..16].to_owned(),
@@ -107,6 +100,40 @@ fn try_enter(context: &Context, run: &Run, agent: &AgentState) -> Result<Event, 
         snapshot: settings.snapshot.clone(),
     };
     Ok(agent.admit(entry, &settings))
+}
+
+fn system_text(
+    workflow: &Workflow,
+    variables: &Variables,
+    settings: &Settings,
+) -> Result<Option<String>, Box<dyn Error>> {
+    Ok(match settings.system.as_deref() {
+        Some(file) if file.starts_with('/') => Some(text::read(file.as_ref())?),
+        Some(file) => Some(variables.render(&workflow.text(file)?)),
+        None => None,
+    })
+}
+
+/// The settings of the prompt that follows the agent's wait, if one does in this conversation.
+pub fn prompt_after_wait(context: &Context, agent: &AgentState) -> Option<Prompt> {
+    let workflow = Workflow::open(&agent.place.scope).ok()?;
+    let next = workflow.resolve(&agent.waits()?.next).ok()?;
+    let state = workflow.state(&next).ok()?;
+    let variables = Variables {
+        folder: &context.folder,
+        agent,
+    };
+    let settings = state.settings(&|name| variables.get(name)).ok()?;
+    let is_prompt = !state.is_script()
+        && settings.gate.is_none()
+        && settings.wait.is_none()
+        && settings.review.is_none();
+    let is_elsewhere = settings.turn.session.is_some() || settings.turn.backend.is_some();
+    (is_prompt && !is_elsewhere).then_some(Prompt {
+        system: system_text(&workflow, &variables, &settings).ok()?,
+        settings: settings.turn,
+        ..Prompt::default()
+    })
 }
 
 /// Copies the document into the run's folder, unless an earlier state did. `None` if it cannot be read.

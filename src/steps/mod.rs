@@ -20,7 +20,7 @@ use std::sync::OnceLock;
 
 use tokio::sync::{mpsc, oneshot};
 
-pub use enter::enter;
+pub use enter::{enter, prompt_after_wait};
 pub use review::{ReviewStep, file_review};
 pub use route::route;
 pub use script::ScriptStep;

@@ -91,6 +91,7 @@ pub fn letters(messages: &[&Message]) -> String {
             body,
             ..
         } = message;
+        let body = body.replace("</message", "‹/message");
         format!(
             "<message file=\"{name}\" from=\"{from}\" type=\"{kind}\" priority=\"{priority}\">\n{body}\n</message>\n\n"
         )

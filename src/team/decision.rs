@@ -1,6 +1,6 @@
 //! What follows an agent's turn. The workflow and the Stop hook both ask here.
 
-use super::{LoopState, Outcome, Plan};
+use super::{LoopState, Outcome, Plan, REVIEWER};
 use crate::sys::markdown;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,13 +15,11 @@ pub fn decide(state: &LoopState, final_message: &str, plan: Option<&Plan>) -> De
     let agent = &state.agent_name;
     let all_done = plan.is_some_and(|plan| plan.open_for(agent).next().is_none());
     let must_wait = plan.is_some_and(|plan| plan.ready_for(agent).next().is_none()) && !all_done;
+    // The reviewer's tasks become DONE by its approval, and so not before it.
+    let is_believed = all_done || !state.check_plan_completion || agent == REVIEWER;
     Decision::Stop(match signal(final_message) {
         Some("CRITICAL_ERROR" | "FATAL_ERROR") => Outcome::Failed,
-        Some(word)
-            if word == state.completion_signal && (all_done || !state.check_plan_completion) =>
-        {
-            Outcome::Completed
-        }
+        Some(word) if word == state.completion_signal && is_believed => Outcome::Completed,
         Some("WAITING_FOR_DEPENDENCY") if must_wait => Outcome::Waiting,
         _ if state.max_iterations > 0 && state.iteration >= state.max_iterations => {
             Outcome::MaxIterations

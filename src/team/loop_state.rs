@@ -37,11 +37,9 @@ pub struct LoopState {
     pub session_id: Option<String>,
     #[serde(default)]
     pub outcome: Option<Outcome>,
-    /// The run that drives it instead, and its agent there.
+    /// The run that drives it instead.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run_id: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub run_agent: Option<String>,
     /// Repeated each turn.
     #[serde(skip)]
     pub prompt: String,
@@ -84,7 +82,6 @@ impl LoopState {
             session_id: None,
             outcome: None,
             run_id: None,
-            run_agent: None,
             prompt,
         }
     }

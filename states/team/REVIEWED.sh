@@ -4,7 +4,7 @@ set -euo pipefail
 tool() { "$RUNNER_BIN" team tool "$@"; }
 
 outcome=$(tool decide)
-if [ "$outcome" = continue ] || [ "$outcome" = waiting ]; then
+if [ "$outcome" = continue ]; then
     echo "<set name=\"iteration\">$((${iteration:?} + 1))</set><goto>REVIEW</goto>"
     exit
 fi

@@ -38,6 +38,7 @@ mod sources;
 mod steering;
 mod stored;
 mod support;
+mod team;
 mod team_tools;
 mod terminal;
 mod testing;

@@ -2,11 +2,14 @@
 
 use clap::Args;
 
+use super::seat::Seat;
 use crate::cli::args::read_text;
 use crate::cli::error::{Error, Exit, Result};
 use crate::cli::surroundings::environment;
 use crate::cli::terminal;
-use crate::team::{self, Draft, Kind, LoopState, Priority, TaskStatus, Team};
+use crate::team::{self, Draft, Kind, Priority, TaskStatus, Team};
+
+const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
 
 #[derive(Args)]
 pub struct TaskArgs {
@@ -42,7 +45,7 @@ pub struct SendArgs {
     /// High is delivered first
     #[arg(long, default_value = "normal")]
     priority: Priority,
-    /// The file name of the request that this answers
+    /// The file name of the request that this answers [default for a response: the oldest open one]
     #[arg(long, alias = "in-reply-to", value_name = "FILE")]
     reply_to: Option<String>,
     /// What the receiver should do
@@ -69,19 +72,13 @@ pub struct InboxArgs {
 
 /// The member whose turn this command is run in. It cannot claim to be another.
 fn acting(team: &Team, claimed: Option<&String>) -> Result<Option<String>> {
-    let in_run = (
-        environment("RUNNER_WORKFLOW_ID"),
-        environment("RUNNER_AGENT_ID"),
-    );
-    let session = environment("CLAUDE_CODE_SESSION_ID");
-    let is_caller = |state: &LoopState| match &state.run_id {
-        Some(_) => (&state.run_id, &state.run_agent) == (&in_run.0, &in_run.1),
-        None => state.active && session.is_some() && state.session_id == session,
+    let caller = match (Seat::of_caller()?, environment(SESSION)) {
+        (Some((_, member)), _) => Some(member),
+        (None, None) => None,
+        (None, session) => (team.active_loops()?.into_iter())
+            .find(|state| state.session_id == session)
+            .map(|state| state.agent_name),
     };
-    let caller = team
-        .loops()?
-        .into_iter()
-        .find(|agent| matches!(team.loop_state(agent), Ok(Some(state)) if is_caller(&state)));
     match (caller, claimed) {
         (Some(caller), Some(claimed)) if caller != *claimed => Err(Error::failed(format!(
             "you are {caller}, and cannot act as {claimed}"
@@ -125,8 +122,16 @@ pub fn send(team: &Team, args: SendArgs) -> Result<Exit> {
         Some(dash) if dash == "-" => read_text(dash.as_ref())?,
         content => content.unwrap_or_else(|| args.subject.clone()),
     };
+    let from = acting(team, args.from.as_ref())?.unwrap_or_else(|| team::USER.into());
+    // A response that named no request would pass for the answer to them all.
+    let in_reply_to = match in_reply_to {
+        None if args.kind == Some(Kind::Response) => (feature.mail()?.unanswered())
+            .find(|request| (&request.from, &request.to) == (&args.to, &from))
+            .map(|request| request.name.clone()),
+        named => named,
+    };
     let draft = Draft {
-        from: acting(team, args.from.as_ref())?.unwrap_or_else(|| team::USER.into()),
+        from,
         to: args.to,
         kind: args.kind.unwrap_or(if in_reply_to.is_some() {
             Kind::Response
@@ -154,14 +159,19 @@ pub fn inbox(team: &Team, args: &InboxArgs) -> Result<Exit> {
     mail.malformed
         .iter()
         .for_each(|why| terminal::say(&terminal::warning(&format!("skipped: {why}"))));
-    let unread = mail.unread(agent);
+    let mut unread = mail.unread(agent);
+    // A look into someone else's inbox takes nothing from them.
+    let is_own = *agent == caller;
+    let seat = Seat::of_caller()?.filter(|_| is_own);
+    if let Some((seat, _)) = &seat {
+        seat.fetch(&environment(SESSION).unwrap_or_default(), &mut unread)?;
+    }
     match unread.as_slice() {
         _ if args.json => terminal::print_json(&unread)?,
         [] => terminal::say(&format!("{agent} has no unread messages")),
         unread => terminal::print(terminal::plain(&team::letters(unread)).trim_end())?,
     }
-    // A look into someone else's inbox takes nothing from them.
-    if *agent == caller {
+    if is_own && seat.is_none() {
         feature.mark_read(unread.iter().map(|message| message.name.clone()))?;
     }
     Ok(Exit::OK)

@@ -6,6 +6,7 @@ mod install;
 mod loops;
 mod member;
 mod runs;
+mod seat;
 mod tool;
 
 use clap::{Args, Subcommand};

@@ -15,7 +15,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::TeamFeature;
+use super::{ORCHESTRATOR, TeamFeature};
 use crate::sys::edit::Editable;
 use crate::sys::fs;
 
@@ -91,7 +91,7 @@ impl Plan {
         self.open_for(agent).filter(|task| self.is_ready(task))
     }
 
-    /// The tasks that it waits for, and that are not done.
+    /// The tasks that it waits for, and that are not done. The orchestrator's are never awaited.
     pub fn blockers<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Task> {
         let declared = task.dependencies.iter().filter_map(|id| self.task(id));
         let noted = self
@@ -99,7 +99,7 @@ impl Plan {
             .filter(|other| !task.dependencies.contains(&other.id));
         declared
             .chain(noted)
-            .filter(|other| other.status != TaskStatus::Done)
+            .filter(|other| other.status != TaskStatus::Done && other.assignee != ORCHESTRATOR)
     }
 
     pub fn is_ready(&self, task: &Task) -> bool {

@@ -6,6 +6,8 @@ use super::faults::Fault;
 use super::{Plan, Task, TaskStatus};
 use crate::sys::markdown::{self, Heading};
 
+pub const EMPHASIS: [char; 4] = ['*', '_', '`', '~'];
+
 #[derive(Clone, Copy, PartialEq)]
 enum Field {
     Id,
@@ -71,7 +73,7 @@ pub fn lines(source: &str) -> Vec<Line<'_>> {
 
 /// A cell without its emphasis.
 pub fn bare(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || ['*', '_', '`', '~'].contains(&c))
+    text.trim_matches(|c: char| c.is_whitespace() || EMPHASIS.contains(&c))
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -92,6 +92,19 @@ fn a_finished_task_frees_those_that_it_blocked_and_ticks_its_box() {
     );
 }
 
+#[test]
+fn an_update_leaves_emphasis_balanced() {
+    let row = |status| format!("{HEADER}| T-1 | a | alpha | {status} | - |");
+    for (old, new) in [
+        ("**BLOCKED** (why)", "**DONE**"),
+        ("`BLOCKED` (why)", "`DONE`"),
+        ("_IN_PROGRESS_", "_DONE_"),
+        ("BLOCKED (no **kwargs)", "DONE"),
+    ] {
+        assert_eq!(set(&row(old), "T-1", TaskStatus::Done, None), row(new));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(256))]
 

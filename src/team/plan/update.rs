@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use super::parse::{self, bare};
+use super::parse::{self, EMPHASIS, bare};
 use super::{Plan, Task, TaskStatus};
 use crate::sys::{markdown, text};
 use crate::team::TeamFeature;
@@ -79,8 +79,10 @@ pub(super) fn edits(
 
 fn respell(source: &str, task: &Task, mut status: String) -> Edit {
     // In `**BLOCKED** (why)`, the emphasis closes inside the part that is replaced.
-    if source[task.status_span.clone()].matches("**").count() % 2 == 1 {
-        status += "**";
+    let Range { start, end } = task.status_span;
+    let opening = &source[source[..start].trim_end_matches(EMPHASIS).len()..start];
+    if source[start..end].contains(opening) && !source[end..].starts_with(EMPHASIS) {
+        status.extend(opening.chars().rev());
     }
     (task.status_span.clone(), status)
 }

@@ -9,6 +9,7 @@ use chrono::Utc;
 use clap::{Args, Subcommand};
 
 use super::install::program;
+use super::seat::Seat;
 use crate::cli::error::{Exit, Result};
 use crate::cli::states::{required, set};
 use crate::cli::terminal;
@@ -46,13 +47,15 @@ enum Operation {
 
 struct Tool {
     feature: TeamFeature,
-    task_folder: PathBuf,
+    seat: Seat,
 }
 
 pub fn tool(team: &Team, args: ToolArgs) -> Result<Exit> {
     let tool = Tool {
         feature: team.new_feature(&required("feature")?)?,
-        task_folder: required("RUNNER_TASK_FOLDER")?.into(),
+        seat: Seat {
+            folder: required("RUNNER_TASK_FOLDER")?.into(),
+        },
     };
     match args.operation {
         Operation::Settings => tool.settings()?,
@@ -95,8 +98,9 @@ impl Tool {
 
     fn become_member(&self, name: &str) -> Result<()> {
         let member = self.team().member(name)?;
-        let system = self.task_folder.join(format!("{name}.system"));
+        let system = self.seat.folder.join(format!("{name}.system"));
         fs::replace(&system, member.system)?;
+        self.seat.give_to(name)?;
         let log = self.team().home().join(format!(
             "logs/{name}_{}.log",
             Utc::now().format("%Y%m%d_%H%M%S")
@@ -105,11 +109,6 @@ impl Tool {
         set("system", &system.display().to_string())?;
         set("member_model", &member.model.unwrap_or_default())?;
         set("log", &log.display().to_string())
-    }
-
-    /// The names of the messages that go to the member with its next turn.
-    fn handed_over(&self) -> PathBuf {
-        self.task_folder.join("handed-over")
     }
 
     fn letters(&self, member: &str) -> Result<String> {
@@ -123,16 +122,12 @@ impl Tool {
                 }
             }
         }
-        let names: Vec<_> = unread.iter().map(|message| message.name.as_str()).collect();
-        // No sync: a waiting worker wakes sooner, and the worst that a power cut does is repeat a message.
-        std::fs::write(self.handed_over(), names.join("\n")).at(&self.handed_over())?;
+        self.seat.hand_over(&unread)?;
         Ok(team::letters(&unread))
     }
 
-    /// Only after the turn, so that one which is cut short loses no message.
     fn mark_read(&self) -> Result<Vec<String>> {
-        let list = fs::optional(text::read(&self.handed_over()))?.unwrap_or_default();
-        let names: Vec<String> = list.lines().map(str::to_owned).collect();
+        let names = self.seat.heard(self.team())?;
         self.feature.mark_read(names.clone())?;
         Ok(names)
     }

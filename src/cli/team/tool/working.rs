@@ -9,12 +9,14 @@ use crate::cli::states::{required, succeeds};
 use crate::cli::surroundings::environment;
 use crate::cli::terminal;
 use crate::sys::text;
-use crate::team::{self, Decision, Kind, LoopState, Outcome, Plan};
+use crate::team::{self, Decision, Kind, LoopState, Outcome, Plan, REVIEWER};
 
 #[derive(Subcommand)]
 pub enum Operation {
     /// Check the plan, reserve the workers that have open tasks, and print every worker's name
     Enlist,
+    /// Reserve the reviewer
+    EnlistReviewer,
     /// Succeed, and print the briefing, if this worker has cause for a turn
     Due,
     /// Apply the decision table to the last message, and print `continue` or the outcome
@@ -50,6 +52,7 @@ impl Tool {
     pub(super) fn working(&self, operation: Operation) -> Result<Exit> {
         match operation {
             Operation::Enlist => self.enlist()?,
+            Operation::EnlistReviewer => self.enlist_reviewer()?,
             Operation::Due => return self.due().map(succeeds),
             Operation::Decide => terminal::print(&self.decide()?)?,
             Operation::GiveUp => terminal::print(&self.give_up()?.to_string())?,
@@ -68,7 +71,6 @@ impl Tool {
             iteration: number("iteration", 1)?,
             check_plan_completion: is_set("complete"),
             run_id: environment("RUNNER_WORKFLOW_ID"),
-            run_agent: environment("RUNNER_AGENT_ID"),
             started_at: self
                 .on_file(member)
                 .map_or(fresh.started_at.clone(), |state| state.started_at),
@@ -96,10 +98,7 @@ impl Tool {
             .iter()
             .try_for_each(|name| self.team().check_free(name, is_ours))?;
         for name in needed {
-            self.team().save_loop(&LoopState {
-                run_agent: None,
-                ..self.state(name)?
-            })?;
+            self.team().save_loop(&self.state(name)?)?;
         }
         // However it ended last time, it has nothing left to do now.
         let ended = idle
@@ -110,6 +109,12 @@ impl Tool {
             self.team().end_loop(&state, Outcome::Completed)?;
         }
         terminal::print(&workers.join("\n"))
+    }
+
+    fn enlist_reviewer(&self) -> Result<()> {
+        let _held = self.team().hold()?;
+        self.team().check_free(REVIEWER, is_ours)?;
+        Ok(self.team().save_loop(&self.state(REVIEWER)?)?)
     }
 
     fn due(&self) -> Result<bool> {
@@ -145,12 +150,13 @@ impl Tool {
         self.mark_read()?;
         let _held = self.team().hold()?;
         let state = self.state(&member)?;
-        let decision =
-            match team::decide(&state, &last_message()?, self.feature.plan().ok().as_ref()) {
-                Decision::Stop(Outcome::Completed) => Decision::Stop(Outcome::Completed),
-                _ if self.is_cancelled(&member) => Decision::Stop(Outcome::Cancelled),
-                decision => decision,
-            };
+        // The reviewer comes last, so nothing that it could wait for would ever come.
+        let plan = self.feature.plan().ok().filter(|_| member != REVIEWER);
+        let decision = match team::decide(&state, &last_message()?, plan.as_ref()) {
+            Decision::Stop(Outcome::Completed) => Decision::Stop(Outcome::Completed),
+            _ if self.is_cancelled(&member) => Decision::Stop(Outcome::Cancelled),
+            decision => decision,
+        };
         match decision {
             Decision::Continue => self.team().save_loop(&LoopState {
                 iteration: state.iteration + 1,
@@ -238,7 +244,9 @@ fn left_open(plan: &Plan, worker: &str, outcomes: &[(&str, String)]) -> String {
         let fates: String = outcomes
             .iter()
             .filter(holds_it)
-            .map(|(name, outcome)| format!("; {name}: {}", text::summary(outcome, 20)))
+            .map(|(name, outcome)| {
+                format!("; {name}: {}", outcome.split(':').next().unwrap_or(outcome))
+            })
             .collect();
         format!(
             "\n  {} {}{fates}",
