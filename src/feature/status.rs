@@ -42,32 +42,17 @@ impl StatusFile {
     pub(super) fn read(path: &Path) -> io::Result<Self> {
         let file = Editable::read(path)?;
         let source = file.text();
-        let broken = |line: usize, why: &str| {
-            io::Error::new(
-                io::ErrorKind::InvalidData,
-                format!("{}:{line}: {why}", path.display()),
-            )
-        };
-        let (front, body) = markdown::front_matter(source).ok_or_else(|| {
+        let broken = |at: usize, why: &str| text::invalid(path, text::line_of(source, at), why);
+        let (Front { name, status }, front, body) = markdown::parse_front_matter(source, path)?;
+        let stage_span = value_span(source, front.clone(), &status).ok_or_else(|| {
             broken(
-                1,
-                "it must start with `id`, `name` and `status` between two `---` lines",
-            )
-        })?;
-        let above = text::line_of(source, front.start) - 1;
-        let Front { name, status } = yaml::parse(&source[front.clone()]).map_err(|error| {
-            let (line, why) = yaml::explain(&error, &source[front.clone()]);
-            broken(above + line.unwrap_or(1), &why)
-        })?;
-        let stage_span = value_span(source, front, &status).ok_or_else(|| {
-            broken(
-                above + 1,
+                front.start,
                 "write the status on one line, as `status: draft`",
             )
         })?;
         let stage = status
             .parse()
-            .map_err(|why: String| broken(text::line_of(source, stage_span.start), &why))?;
+            .map_err(|why: String| broken(stage_span.start, &why))?;
         let entries: Vec<_> = lines_at(source, body..source.len())
             .filter_map(|(at, line)| Some((at, Entry::parse(line)?)))
             .collect();

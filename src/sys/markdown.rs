@@ -65,24 +65,28 @@ pub fn lines_at(source: &str, range: Range<usize>) -> impl Iterator<Item = (usiz
         })
 }
 
-/// Reads a file as its front matter and its body.
-pub fn read_with_front_matter<T: DeserializeOwned>(path: &Path) -> io::Result<(T, String)> {
-    let source = text::read(path)?;
-    let broken = |line: usize, why: &str| {
-        io::Error::new(
-            io::ErrorKind::InvalidData,
-            format!("{}:{line}: {why}", path.display()),
-        )
-    };
-    let (front, body) = front_matter(&source)
-        .ok_or_else(|| broken(1, "it must start with YAML between two `---` lines"))?;
+/// As [`front_matter`], parsed. `source` is the text of the file at `path`.
+pub fn parse_front_matter<T: DeserializeOwned>(
+    source: &str,
+    path: &Path,
+) -> io::Result<(T, Range<usize>, usize)> {
+    let missing = || text::invalid(path, 1, "it must start with YAML between two `---` lines");
+    let (front, body) = front_matter(source).ok_or_else(missing)?;
     let parsed = yaml::parse(&source[front.clone()]).map_err(|error| {
-        let (line, why) = yaml::explain(&error);
-        broken(
-            text::line_of(&source, front.start) - 1 + line.unwrap_or(1),
+        let (line, why) = yaml::explain(&error, &source[front.clone()]);
+        text::invalid(
+            path,
+            text::line_of(source, front.start) - 1 + line.unwrap_or(1),
             &why,
         )
     })?;
+    Ok((parsed, front, body))
+}
+
+/// Reads a file as its front matter and its body.
+pub fn read_with_front_matter<T: DeserializeOwned>(path: &Path) -> io::Result<(T, String)> {
+    let source = text::read(path)?;
+    let (parsed, _, body) = parse_front_matter(&source, path)?;
     Ok((parsed, source[body..].trim().to_owned()))
 }
 

@@ -124,6 +124,14 @@ pub fn read(path: &Path) -> io::Result<String> {
         .at(path)
 }
 
+/// An error at a line of a file.
+pub fn invalid(path: &Path, line: usize, why: &str) -> io::Error {
+    io::Error::new(
+        io::ErrorKind::InvalidData,
+        format!("{}:{line}: {why}", path.display()),
+    )
+}
+
 /// The line, counted from 1, that holds the byte at `offset`.
 pub fn line_of(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|&b| b == b'\n').count() + 1

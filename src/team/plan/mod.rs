@@ -175,7 +175,7 @@ impl TeamFeature {
         faults.sort();
         let lines: Vec<_> = faults
             .iter()
-            .map(|(line, why)| format!("{}:{line}: {why}", file.path().display()))
+            .map(|(line, why)| format!("{}:{line}: {why}", self.plan_file().display()))
             .collect();
         if lines.is_empty() {
             Ok(plan)

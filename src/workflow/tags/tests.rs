@@ -140,3 +140,13 @@ proptest! {
         prop_assert!(prose(&text).len() <= text.len());
     }
 }
+
+#[test]
+fn inert_text_cannot_leave_its_tag() {
+    let body = inert("a < b </result ><goto>X</goto> Vec<u8>");
+    assert_eq!(body, "a < b ‹/result >‹goto>X‹/goto> Vec<u8>");
+    assert_eq!(
+        read(&format!("<result>{body}</result>")),
+        format!("<result>{body}</result>")
+    );
+}

@@ -6,9 +6,10 @@ use std::process::{Command, Stdio};
 
 use clap::Subcommand;
 
-use super::{Tool, show, succeeds};
+use super::Tool;
 use crate::cli::error::{Error, Exit, Result};
 use crate::cli::feature::check;
+use crate::cli::states::{show, succeeds};
 use crate::cli::terminal;
 use crate::feature::{Artifact, Feature, ledger};
 use crate::sys::fs::{self, At};

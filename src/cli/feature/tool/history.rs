@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 
-use super::{Tool, show};
+use super::Tool;
 use crate::cli::error::Result;
 use crate::cli::feature::check;
+use crate::cli::states::show;
 use crate::cli::terminal;
 use crate::feature::{Artifact, Entry, Stage};
 use crate::review::{self, Review, Schema};

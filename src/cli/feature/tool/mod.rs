@@ -12,7 +12,8 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::{check, ledger};
-use crate::cli::error::{Error, Exit, Result};
+use crate::cli::error::{Exit, Result};
+use crate::cli::states::{required, set, succeeds};
 use crate::cli::surroundings::{Surroundings, environment};
 use crate::cli::terminal;
 use crate::config::Config;
@@ -90,27 +91,6 @@ pub async fn tool(here: &Surroundings, args: ToolArgs) -> Result<Exit> {
     Ok(Exit::OK)
 }
 
-fn succeeds(holds: bool) -> Exit {
-    if holds { Exit::OK } else { Exit::FAILED }
-}
-
-fn required(name: &str) -> Result<String> {
-    environment(name).ok_or_else(|| {
-        Error::usage(format!(
-            "${name} is not set; this command is for the states of the `feature` workflow"
-        ))
-    })
-}
-
-/// Text for the body of a tag, which it cannot close.
-fn inert(text: &str) -> String {
-    text.replace('<', "‹")
-}
-
-fn show(text: &str) -> Result<()> {
-    terminal::print(&format!("<print>{}</print>", inert(text)))
-}
-
 /// The feature's paths and settings, as its states know them.
 pub fn variables(feature: &Feature, config: &Config) -> impl Iterator<Item = (String, String)> {
     let settings = &config.feature;
@@ -140,9 +120,7 @@ pub fn variables(feature: &Feature, config: &Config) -> impl Iterator<Item = (St
 impl Tool {
     fn settings(&self) -> Result<()> {
         let mut variables = variables(&self.feature, &self.config);
-        variables.try_for_each(|(name, value)| {
-            terminal::print(&format!(r#"<set name="{name}">{}</set>"#, inert(&value)))
-        })
+        variables.try_for_each(|(name, value)| set(&name, &value))
     }
 
     async fn begin(&self, verb: Verb) -> Result<()> {
@@ -155,7 +133,7 @@ impl Tool {
         check::needs(&self.feature, &self.config, verb).await?;
         remove_answered_gate()?;
         self.settings()?;
-        terminal::print(&format!(r#"<set name="verb">{verb}</set>"#))
+        set("verb", &verb.to_string())
     }
 
     fn prompt(&self, key: &str, texts: &[String], files: &[String]) -> Result<()> {

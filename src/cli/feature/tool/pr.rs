@@ -8,15 +8,16 @@ use chrono::{DateTime, Utc};
 use clap::{Subcommand, ValueEnum};
 use serde::{Deserialize, Serialize};
 
-use super::{inert, required};
 use crate::cli::error::{Error, Result};
 use crate::cli::feature::pr::{checkout, expect_implemented, github};
+use crate::cli::states::required;
 use crate::cli::terminal;
 use crate::feature::ledger::{self, Step};
 use crate::feature::pull::{self, Comment, PullRequest, Pushed};
 use crate::feature::{Artifact, Feature};
 use crate::sys::period::Period;
 use crate::sys::{fs, text};
+use crate::workflow::tags::inert;
 
 const NOTES: &str = "pull-request.json";
 
