@@ -5,4 +5,5 @@ set -euo pipefail
 tool() { "$RUNNER_BIN" team tool "$@"; }
 
 tool become "${member:?}"
+echo "<print>works as $member</print>"
 echo '<set name="iteration">1</set><goto>WAIT</goto>'

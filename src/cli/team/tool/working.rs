@@ -22,7 +22,7 @@ pub enum Operation {
     /// Apply the decision table to the last message, and print `continue` or the outcome
     Decide,
     /// Print the outcome of a worker for whom nothing more can come
-    GiveUp,
+    Leave,
     /// Print an outcome for each of the joined workers, and succeed if all completed
     Summary,
 }
@@ -55,7 +55,7 @@ impl Tool {
             Operation::EnlistReviewer => self.enlist_reviewer()?,
             Operation::Due => return self.due().map(succeeds),
             Operation::Decide => terminal::print(&self.decide()?)?,
-            Operation::GiveUp => terminal::print(&self.give_up()?.to_string())?,
+            Operation::Leave => terminal::print(&self.leave()?.to_string())?,
             Operation::Summary => return self.summary().map(succeeds),
         }
         Ok(Exit::OK)
@@ -175,7 +175,7 @@ impl Tool {
         })
     }
 
-    fn give_up(&self) -> Result<Outcome> {
+    fn leave(&self) -> Result<Outcome> {
         let member = required("member")?;
         let _held = self.team().hold()?;
         let outcome = match self.feature.plan() {

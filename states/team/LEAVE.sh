@@ -3,5 +3,5 @@
 set -euo pipefail
 tool() { "$RUNNER_BIN" team tool "$@"; }
 
-outcome=$(tool give-up)
+outcome=$(tool leave)
 echo "<result>$outcome</result>"
