@@ -81,7 +81,7 @@ def main() -> None:
                 is_error=False,
                 result="Done.",
                 num_turns=1,
-                total_cost_usd=0,
+                model_usage_since_last_result={"scripted": {"costUSD": 0}},
                 session_id=session,
                 user_message_uuid=message["uuid"],
             )

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::Project;
+use crate::support::{Project, Text};
 
 /// The fixture, as if its run had been started in `project`.
 fn moved_to(project: &Project, journal: &str) -> String {
@@ -43,4 +43,54 @@ fn a_version_1_journal_replays_and_goes_on() {
 
     project.write(path, moved_to(&project, journal));
     project.run("resume --input Fine").ends_with("Fine, v");
+}
+
+#[test]
+fn version_1_journals_with_reviews_waits_and_a_rewind_replay_to_their_ends() {
+    let journals = [
+        (
+            include_str!("../fixtures/journal-v1-feature.jsonl"),
+            77,
+            "implemented",
+        ),
+        (
+            include_str!("../fixtures/journal-v1-team.jsonl"),
+            17,
+            "beta: completed",
+        ),
+        (
+            include_str!("../fixtures/journal-v1-rewound.jsonl"),
+            7,
+            "DONE",
+        ),
+    ];
+    for (journal, steps, result) in journals {
+        let project = Project::new().file(".runner/runs/stored/journal.jsonl", journal);
+        let status = project.status();
+        assert_eq!(status["status"], "finished");
+        status["result"].as_str().unwrap().has(result);
+        assert_eq!(project.log().len(), steps);
+    }
+}
+
+#[test]
+fn version_1_feature_files_open() {
+    let project = Project::new()
+        .file(
+            "docs/features/dark.status.md",
+            include_str!("../fixtures/feature-v1.status.md"),
+        )
+        .file(
+            "docs/features/dark.plan.md",
+            "## Phase 1: css\n## Phase 2: js\n",
+        )
+        .file(
+            "specs/dark/feature.yaml",
+            include_str!("../fixtures/feature-v1.yaml"),
+        );
+
+    let feature = &project.run("feature list --json").exits(0).json()[0];
+    assert_eq!(feature["status"], "implemented");
+    assert_eq!(feature["ledger"]["completed"], 2);
+    project.run("feature ledger check").exits(0);
 }
