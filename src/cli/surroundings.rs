@@ -24,6 +24,14 @@ impl Surroundings {
         })
     }
 
+    /// As if the command had been given in the project's root.
+    pub fn at_root(project: &Project) -> Self {
+        Self {
+            dir: project.root.clone(),
+            project: project.clone(),
+        }
+    }
+
     pub fn config(&self, flags: Flags) -> Result<Config> {
         let config = Config::load(&self.project, &environment, &flags)?;
         config

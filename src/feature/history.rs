@@ -6,6 +6,7 @@ use std::fmt;
 use chrono::{DateTime, SubsecRound, Utc};
 
 use super::StatusFile;
+use crate::sys::period::timestamp;
 use crate::sys::text;
 
 /// How the lines start that say where a build stands. `states/feature` writes them.
@@ -50,7 +51,7 @@ impl fmt::Display for Entry {
         write!(
             f,
             "{}  [{}]  {}",
-            self.at.format("%Y-%m-%dT%H:%M:%SZ"),
+            timestamp(self.at),
             self.source,
             self.text
         )

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::{Entry, Stage};
 use crate::sys::edit::Editable;
 use crate::sys::markdown::{self, lines_at};
+use crate::sys::period::timestamp;
 use crate::sys::{text, yaml};
 
 pub struct StatusFile {
@@ -31,7 +32,7 @@ struct Front {
 impl StatusFile {
     pub(super) fn text_of_new(id: &str, name: &str) -> String {
         let first = Entry::now("user", "Feature requested");
-        let created = first.at.format("%Y-%m-%dT%H:%M:%SZ");
+        let created = timestamp(first.at);
         let (id, name) = (yaml::scalar(id), yaml::scalar(name));
         format!(
             "---\nid: {id}\nname: {name}\nstatus: {}\ncreated_at: {created}\n---\n\n{first}\n",

@@ -109,9 +109,7 @@ pub fn pose(
 
 /// What the agent wrote in the gate file. If it wrote nothing there, its message is all we have.
 fn report(agent: &AgentState, file: &Path) -> io::Result<String> {
-    let written = fs::optional(text::read_bytes(file))?
-        .map(|bytes| text::decode_lossy(&bytes))
-        .unwrap_or_default();
+    let written = fs::optional(text::read_lossy(file))?.unwrap_or_default();
     let untouched = agent.last_answer.as_ref().is_some_and(|answer| {
         let modified = file
             .metadata()
@@ -131,7 +129,7 @@ fn report(agent: &AgentState, file: &Path) -> io::Result<String> {
 
 fn revision(agent: &AgentState) -> Option<Revision> {
     let document = agent.document.as_ref()?;
-    let text = text::decode_lossy(&text::read_bytes(&document.path).ok()?);
+    let text = text::read_lossy(&document.path).ok()?;
     let name = document.path.file_name()?.to_string_lossy();
     let diff = text::diff(&document.text, &text, &name, &name);
     (!diff.is_empty()).then_some(Revision { diff, text })

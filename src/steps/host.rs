@@ -13,6 +13,7 @@ use super::{Context, Deadline, Report};
 use crate::agent::{EditRuling, Host, Progress};
 use crate::machine::{AgentState, Event, Failure, Meaning, Need, Request, Span};
 use crate::sys::fs::{self, At};
+use crate::sys::period::timestamp;
 use crate::sys::text;
 use crate::workflow::tags::{self, TagName};
 
@@ -149,7 +150,7 @@ fn add_to_log(log: &Path, progress: &Progress) -> io::Result<()> {
     std::fs::create_dir_all(fs::parent(log))?;
     let line = format!(
         "{}  {}\n",
-        chrono::Utc::now().format("%Y-%m-%dT%H:%M:%SZ"),
+        timestamp(chrono::Utc::now()),
         text::printable(&entry)
     );
     File::options()

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{DateTime, Utc};
 use tokio_util::sync::CancellationToken;
 
 use super::Context;
@@ -12,6 +12,7 @@ use crate::machine::{AgentState, Event, Failure, ReviewWork, Snapshot, Visit};
 use crate::review::{Opinion, Question};
 use crate::sys::fs::{self, At};
 use crate::sys::git::Repository;
+use crate::sys::period::timestamp;
 use crate::sys::text;
 use crate::workflow::{ReviewSettings, stem};
 
@@ -79,7 +80,7 @@ fn message(agent: &AgentState, settings: &ReviewSettings) -> io::Result<String> 
     let mut parts = Vec::new();
     for name in &settings.files {
         // A diff of files in several encodings is still worth reading.
-        let content = text::decode_lossy(&text::read_bytes(&dir.join(name))?);
+        let content = text::read_lossy(&dir.join(name))?;
         let content = content.trim_end_matches('\n');
         parts.push(format!("<file name={name:?}>\n{content}\n</file>"));
     }
@@ -131,7 +132,7 @@ pub fn file_review(
     }
     if let Some(name) = &settings.append {
         let (state, step) = (stem(&agent.state), visit.step);
-        let at = at.to_rfc3339_opts(SecondsFormat::Secs, true);
+        let at = timestamp(*at);
         append_once(
             &place(name)?,
             &format!("## {state}, step {step}, {at}\n\n{page}"),

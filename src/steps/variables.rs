@@ -43,13 +43,8 @@ impl Variables<'_> {
                     let whole = agent
                         .output_file
                         .as_ref()
-                        .and_then(|file| text::read_bytes(file).ok());
-                    Some(
-                        whole.map_or_else(
-                            || agent.output.clone(),
-                            |bytes| text::decode_lossy(&bytes),
-                        ),
-                    )
+                        .and_then(|file| text::read_lossy(file).ok());
+                    Some(whole.unwrap_or_else(|| agent.output.clone()))
                 }
                 _ => None,
             })

@@ -86,7 +86,5 @@ fn whole(exit: Exit) -> Result<String, Failure> {
     let Some(file) = exit.output_file else {
         return Ok(exit.output);
     };
-    text::read_bytes(&file)
-        .map(|bytes| text::decode_lossy(&bytes))
-        .map_err(Failure::fatal)
+    text::read_lossy(&file).map_err(Failure::fatal)
 }

@@ -124,6 +124,11 @@ pub fn read(path: &Path) -> io::Result<String> {
         .at(path)
 }
 
+/// As [`read`], with [`decode_lossy`].
+pub fn read_lossy(path: &Path) -> io::Result<String> {
+    read_bytes(path).map(|bytes| decode_lossy(&bytes))
+}
+
 /// An error at a line of a file.
 pub fn invalid(path: &Path, line: usize, why: &str) -> io::Error {
     io::Error::new(

@@ -11,6 +11,7 @@ use super::layout::names_in;
 use super::{REVIEWER, Team};
 use crate::sys::fs::{self, At};
 use crate::sys::markdown;
+use crate::sys::period::timestamp;
 
 const PREFIX: &str = "workflow-agent-";
 const SUFFIX: &str = ".local.md";
@@ -77,7 +78,7 @@ impl LoopState {
             }
             .to_owned(),
             check_plan_completion: false,
-            started_at: Utc::now().format("%Y-%m-%dT%H:%M:%SZ").to_string(),
+            started_at: timestamp(Utc::now()),
             transcript_path: None,
             session_id: None,
             outcome: None,

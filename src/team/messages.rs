@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::layout::names_in;
 use super::{Team, TeamFeature, USER};
 use crate::sys::fs::{self, At};
+use crate::sys::period::timestamp;
 use crate::sys::{markdown, text, yaml};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -239,7 +240,7 @@ impl Draft {
         let (from, to, at) = (
             yaml::scalar(&self.from),
             yaml::scalar(&self.to),
-            at.format("%Y-%m-%dT%H:%M:%SZ"),
+            timestamp(at),
         );
         let mut text = format!(
             "---\nfrom: {from}\nto: {to}\ntimestamp: {at}\ntype: {}\npriority: {}\n",

@@ -43,10 +43,7 @@ pub struct MergedArgs {
 
 pub async fn pr(here: &Surroundings, args: PrArgs) -> Result<Exit> {
     let (feature, _turn) = take(here, &args.id, "pr")?;
-    let here = &Surroundings {
-        dir: here.project.root.clone(),
-        project: here.project.clone(),
-    };
+    let here = &Surroundings::at_root(&here.project);
     if ledger::summary(&feature)?.phase == "complete" {
         return Err(Error::failed(format!("{} is merged already", feature.id)));
     }

@@ -114,10 +114,7 @@ impl Order {
 /// `asked` is one verb; without it, the feature is taken as far as it will go.
 pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) -> Result<Exit> {
     let feature = Feature::new(&here.project, &target.id).map_err(Error::usage)?;
-    let here = &Surroundings {
-        dir: here.project.root.clone(),
-        project: here.project.clone(),
-    };
+    let here = &Surroundings::at_root(&here.project);
     let config = here.config_without_warnings()?;
     let stage = feature.status()?.stage;
     ledger::catch_up(&feature)?;

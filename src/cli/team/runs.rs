@@ -185,11 +185,7 @@ async fn drive(
     given: impl IntoIterator<Item = (&'static str, Option<String>)>,
     settings: &SettingArgs,
 ) -> Result<Exit> {
-    let project = feature.team.project.clone();
-    let here = &Surroundings {
-        dir: project.root.clone(),
-        project,
-    };
+    let here = &Surroundings::at_root(&feature.team.project);
     claude::version(&here.config_without_warnings()?.claude)
         .await
         .map_err(Error::failed)?;

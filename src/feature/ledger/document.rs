@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::Utc;
 use serde_yaml::{Mapping, Value};
 
 use super::fields::{self, *};
@@ -12,6 +12,7 @@ use super::{relative, spell, splice};
 use crate::feature::Feature;
 use crate::sys::edit::Editable;
 use crate::sys::fs::{self, At};
+use crate::sys::period::timestamp;
 use crate::sys::yaml;
 
 pub struct Ledger {
@@ -22,10 +23,6 @@ pub struct Ledger {
     /// Who makes this update, and when.
     author: String,
     pub now: String,
-}
-
-pub fn time(at: DateTime<Utc>) -> String {
-    at.to_rfc3339_opts(SecondsFormat::Secs, true)
 }
 
 /// Halves round up.
@@ -44,7 +41,7 @@ impl Ledger {
             path,
             file,
             author: format!("runner:{step}"),
-            now: time(Utc::now()),
+            now: timestamp(Utc::now()),
         }
     }
 

@@ -2,13 +2,14 @@
 
 use std::io;
 
-use super::document::{Ledger, time};
+use super::document::Ledger;
 use super::fields::*;
 use super::phase::Phase;
 use super::status_of;
 use super::step::REWORK;
 use super::tasks::task_id;
 use crate::feature::{Feature, Stage, StatusFile};
+use crate::sys::period::timestamp;
 
 const TESTS: &str = "tests";
 
@@ -72,7 +73,7 @@ pub fn align(ledger: &mut Ledger, feature: &Feature, status: &StatusFile) -> boo
         ledger.resolve_error("the task was finished");
     }
     if let Some((_, at)) = status.last_tests() {
-        ledger.set(LAST_RUN, time(at));
+        ledger.set(LAST_RUN, timestamp(at));
     }
     ledger.include(GATES, TESTS, matches!(status.last_tests(), Some((true, _))));
     ledger.root != before

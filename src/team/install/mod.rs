@@ -68,8 +68,7 @@ impl Team {
         let mut changes = Vec::new();
         let mut put = |name: String, content: &str| -> io::Result<String> {
             let path = self.project.root.join(&name);
-            let present =
-                fs::optional(text::read_bytes(&path))?.map(|bytes| text::decode_lossy(&bytes));
+            let present = fs::optional(text::read_lossy(&path))?;
             let is_ours =
                 |text: &String| text == content || hashes.get(&name) == Some(&text::sha256(text));
             let change = match &present {

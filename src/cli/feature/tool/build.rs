@@ -184,10 +184,8 @@ impl Tool {
     }
 
     fn rejection(&self) -> Result<String> {
-        let read = |path: &Path| {
-            fs::optional(text::read_bytes(path))
-                .map(|bytes| text::decode_lossy(&bytes.unwrap_or_default()))
-        };
+        let read =
+            |path: &Path| fs::optional(text::read_lossy(path)).map(Option::unwrap_or_default);
         let status = self.feature.status()?;
         let reviews = read(&self.feature.path(Artifact::CodeReview))?;
         let output = read(&self.feature.local(TEST_OUTPUT)?)?;
