@@ -1,0 +1,63 @@
+"""How fast a gate opens, and what waiting at one costs."""
+
+from __future__ import annotations
+
+import platform
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from .harness import Bench, Figure, gate_state, prompt_state
+
+MARKER = "<!-- COMPOSING -->"
+
+
+def save(bench: Bench) -> Iterator[Figure]:
+    """From one save of a reply to the next state."""
+    samples = []
+    with bench.runner({"START.md": gate_state("NEXT"), "NEXT.md": prompt_state("START")}) as run:
+        for _ in range(40):
+            file = Path(run.wait_for("gate_opened")["file"])
+            reply = file.read_text().replace(MARKER, "Make it navy.")
+            time.sleep(0.1)  # A human finds the runner idle.
+            start = time.perf_counter()
+            file.write_text(reply)
+            run.wait_for("entered")
+            samples.append((time.perf_counter() - start) * 1000)
+    yield Figure("save to next state, median", median(samples), "ms", limit=50)
+    yield Figure(f"save to next state, slowest of {len(samples)}", max(samples), "ms", limit=50)
+
+
+def ps(field: str, pid: int) -> str:
+    return subprocess.check_output(["ps", "-o", f"{field}=", "-p", str(pid)], text=True).strip()
+
+
+def resident_mib(pid: int) -> float:
+    return int(ps("rss", pid)) / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    if platform.system() == "Linux":
+        threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+    minutes, seconds = ps("time", pid).split(":")
+    return 60 * int(minutes) + float(seconds)
+
+
+def waiting(bench: Bench) -> Iterator[Figure]:
+    """Memory and CPU at a gate, after one turn."""
+    seconds = 10
+    with bench.runner({"START.md": prompt_state("GATE"), "GATE.md": gate_state("START")}) as run:
+        run.wait_for("gate_opened")
+        pid = run.child.pid
+        time.sleep(1)
+        before = cpu_seconds(pid)
+        time.sleep(seconds)
+        share = (cpu_seconds(pid) - before) / seconds
+        yield Figure(f"runner: CPU over {seconds} s", 100 * share, "%", limit=0.1)
+        yield Figure("runner: resident memory", resident_mib(pid), "MiB", limit=15)
+        for child in subprocess.check_output(["pgrep", "-P", str(pid)]).split():
+            name = Path(ps("comm", int(child))).name
+            yield Figure(f"its child `{name}`: resident memory", resident_mib(int(child)), "MiB")
