@@ -14,6 +14,7 @@ mod sys;
 mod team;
 mod testing;
 mod view;
+mod web;
 mod workflow;
 
 pub use cli::main;

@@ -146,7 +146,7 @@ fn find_gate(
             let run = folder.replay()?;
             vec![(folder, run)]
         }
-        None => here.unfinished()?,
+        None => here.project.replay_unfinished()?,
     };
     let mut open: Vec<(RunFolder, Gate)> = (runs.iter())
         .flat_map(|(folder, run)| run.open_gates().map(|gate| (folder.clone(), gate.clone())))

@@ -10,7 +10,7 @@ use super::error::{Error, Result};
 use super::{answer, cancel, convert, list, log, raymond, resume, run, status};
 use super::{clean, completions, diagram, lint, new};
 use crate::config::{Config, Flags, NOT_SKIP};
-use crate::sys::process::REAP_COMMAND;
+use crate::sys::process::{DETACH_COMMAND, REAP_COMMAND};
 use crate::sys::{fs, text};
 use crate::workflow::template;
 
@@ -55,6 +55,8 @@ pub enum Command {
     Attach(super::attach::AttachArgs),
     /// Make a new run that stands just before one of this run's steps
     Rewind(super::rewind::RewindArgs),
+    /// Answer gates and watch runs in your browser, or through an HTTP API
+    Serve(super::serve::ServeArgs),
     /// Remove finished and cancelled runs
     Clean(clean::CleanArgs),
     /// Write a workflow to start from, in states/
@@ -79,6 +81,8 @@ pub enum Command {
     Init,
     #[command(name = REAP_COMMAND, hide = true)]
     Reap { ledger: PathBuf },
+    #[command(name = DETACH_COMMAND, hide = true)]
+    Detach { arguments: Vec<OsString> },
 }
 
 pub fn command() -> clap::Command {

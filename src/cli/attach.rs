@@ -4,7 +4,7 @@ use clap::Args;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::error::{Error, Exit, Result};
-use super::surroundings::{Surroundings, environment, living_agent};
+use super::surroundings::{Surroundings, environment};
 use super::terminal::{self, Bystander};
 use crate::agent::claude::Sessions;
 use crate::config::Flags;
@@ -25,7 +25,9 @@ pub async fn attach(here: &Surroundings, args: &AttachArgs) -> Result<Exit> {
     let folder = here.project.find(&args.run)?;
     let config = here.config(Flags::new())?;
     let run = folder.replay()?;
-    let agent = living_agent(&run, args.agent.as_deref())?;
+    let agent = run
+        .living_agent(args.agent.as_deref())
+        .map_err(Error::failed)?;
     let id = &agent.id;
     let at_rest = agent.halt.is_some()
         || agent.waits().is_some()

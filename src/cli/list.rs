@@ -5,9 +5,8 @@ use clap::Args;
 use super::error::{Exit, Result};
 use super::surroundings::Surroundings;
 use super::terminal;
-use crate::machine::Cost;
+
 use crate::sys::text;
-use crate::view::RunView;
 
 #[derive(Args)]
 pub struct ListArgs {
@@ -22,8 +21,8 @@ pub struct ListArgs {
 pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
     let mut runs = Vec::new();
     for folder in here.project.all_runs()? {
-        match RunView::of(&folder) {
-            Ok(run) if args.unfinished && !run.resumable && !folder.is_alive() => {}
+        match folder.overview() {
+            Ok(run) if args.unfinished && run.is_over() => {}
             Ok(run) => runs.push(run),
             Err(error) => terminal::say(&terminal::warning(&error.to_string())),
         }
@@ -35,21 +34,14 @@ pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
         terminal::say("There are no runs yet. Start one with: runner feat --input idea.md");
     } else {
         let rows = runs.iter().map(|run| {
-            let place = run
-                .result
-                .as_deref()
-                .or(run.agents.first().map(|main| main.state.as_str()));
+            let place = run.result.as_ref().unwrap_or(&run.current_state);
             [
                 run.run_id.clone(),
                 run.status.to_string(),
                 run.workflow.clone(),
                 terminal::local_time(run.started_at),
-                Cost {
-                    usd: run.cost_usd,
-                    estimated: run.cost_estimated,
-                }
-                .to_string(),
-                text::summary(place.unwrap_or_default(), 40),
+                run.cost().to_string(),
+                text::summary(place, 40),
             ]
         });
         terminal::print(&terminal::table(

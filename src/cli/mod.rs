@@ -24,6 +24,7 @@ mod resume;
 mod rewind;
 mod run;
 mod say;
+mod serve;
 mod session;
 mod states;
 mod status;
@@ -56,9 +57,13 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(command: Command) -> Result<Exit> {
-    if let Command::Reap { ledger } = &command {
-        process::reap(ledger);
-        return Ok(Exit::OK);
+    match &command {
+        Command::Reap { ledger } => {
+            process::reap(ledger);
+            return Ok(Exit::OK);
+        }
+        Command::Detach { arguments } => return Err(process::detach(arguments).into()),
+        _ => {}
     }
     let here = Surroundings::find()?;
     let runtime = tokio::runtime::Builder::new_current_thread()
@@ -87,7 +92,8 @@ fn execute(command: Command) -> Result<Exit> {
             Command::Team(args) => team::team(&here, args).await,
             Command::Doctor => doctor::doctor(&here).await,
             Command::Init => init::init(&here),
-            Command::Reap { .. } => Ok(Exit::OK),
+            Command::Serve(args) => serve::serve(&here, args).await,
+            Command::Reap { .. } | Command::Detach { .. } => Ok(Exit::OK),
         }
     });
     runtime.shutdown_background();

@@ -6,7 +6,7 @@ use super::args::{InputArgs, SettingArgs};
 use super::ending::conclude;
 use super::error::{Error, Exit, Result};
 use super::session::Session;
-use super::surroundings::{Surroundings, living_agent};
+use super::surroundings::Surroundings;
 use super::terminal::{self, Bystander};
 use crate::config::Flags;
 use crate::driver;
@@ -34,7 +34,13 @@ pub async fn resume(here: &Surroundings, args: ResumeArgs) -> Result<Exit> {
         None => pick(here)?,
     };
     if let Some(id) = &args.agent {
-        if living_agent(&folder.replay()?, Some(id))?.halt.is_none() {
+        if folder
+            .replay()?
+            .living_agent(Some(id))
+            .map_err(Error::failed)?
+            .halt
+            .is_none()
+        {
             return Err(Error::failed(format!(
                 "{id} has not failed, so there is nothing to retry"
             )));
@@ -81,7 +87,7 @@ fn post_reply(folder: &RunFolder, reply: String) -> Result<()> {
 }
 
 fn pick(here: &Surroundings) -> Result<RunFolder> {
-    let mut runs = here.unfinished()?;
+    let mut runs = here.project.replay_unfinished()?;
     if runs.iter().any(|(folder, _)| !folder.is_alive()) {
         runs.retain(|(folder, _)| !folder.is_alive());
     }

@@ -2,8 +2,7 @@
 
 use clap::Args;
 
-use super::error::{Error, Exit, Result};
-use super::session::{new_nonce, run_id};
+use super::error::{Exit, Result};
 use super::surroundings::Surroundings;
 use super::terminal;
 use crate::driver::Rewind;
@@ -22,28 +21,13 @@ pub struct RewindArgs {
 pub fn rewind(here: &Surroundings, args: &RewindArgs) -> Result<Exit> {
     let old = here.project.find(&args.run)?;
     let rewind = Rewind::plan(&old, args.step)?;
-    let nonce = new_nonce();
-    let new = here.project.run(&run_id(&rewind.run.start.scope, &nonce));
     if args.files {
-        rewind.snapshot()?;
-        if old.is_alive()
-            && !rewind
-                .run
-                .agents()
-                .iter()
-                .all(|agent| agent.has_ended() || agent.open_gate().is_some())
-        {
-            return Err(Error::failed(format!(
-                "run {} is at work on those files; stop it first",
-                old.id
-            )));
-        }
-        let saved = rewind.restore_files(&new)?;
+        let saved = rewind.restore_files()?;
         terminal::say(&format!(
             "The files are restored. To undo that: git restore --source={saved} --worktree -- :/"
         ));
     }
-    rewind.create(&new, nonce)?;
+    let new = rewind.create()?;
     terminal::print(&new.id)?;
     terminal::say(&format!(
         "It stands just before step {}. To go on:\nrunner resume {}",

@@ -56,7 +56,7 @@ fn latest_conversation(here: &Surroundings) -> Result<Anchor> {
 /// Mentions an unfinished run of the same job, and returns it if the user would rather resume it.
 fn offer_twin(here: &Surroundings, start: &Start, may_offer: bool) -> Result<Option<RunFolder>> {
     let job = |start: &Start| (start.scope.clone(), start.dir.clone(), start.input.clone());
-    let mut runs = here.unfinished()?.into_iter();
+    let mut runs = here.project.replay_unfinished()?.into_iter();
     let Some((folder, run)) =
         runs.find(|(folder, run)| job(&run.start) == job(start) && folder.id != start.run_id)
     else {

@@ -3,11 +3,10 @@
 use clap::Args;
 
 use super::error::{Error, Exit, Result};
-use super::surroundings::{Surroundings, living_agent};
+use super::surroundings::Surroundings;
 use super::terminal::{self, Bystander};
 use crate::config::Flags;
 use crate::driver;
-use crate::gate::inbox::Letter;
 
 #[derive(Args)]
 pub struct SayArgs {
@@ -25,18 +24,13 @@ pub async fn say(here: &Surroundings, args: SayArgs) -> Result<Exit> {
         return Err(Error::usage("there is nothing to say"));
     }
     let folder = here.project.find(&args.run)?;
-    let agent = living_agent(&folder.replay()?, args.agent.as_deref())?
-        .id
-        .clone();
-    let letter = Letter::Say {
-        agent: agent.clone(),
-        text: args.text,
-    };
-    driver::send(
+    let config = here.config(Flags::new())?;
+    let agent = driver::say(
         &folder,
-        &here.config(Flags::new())?,
+        &config,
         &mut Bystander,
-        &letter,
+        args.agent.as_deref(),
+        args.text,
     )
     .await?;
     terminal::say(&format!("{agent} will hear that with its next turn"));

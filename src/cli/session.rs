@@ -10,9 +10,9 @@ use super::surroundings::{Surroundings, environment};
 use super::terminal::{self, Display};
 use crate::config::{Config, Flags};
 use crate::driver::{AtGate, Attendant, Driver, Outcome};
-use crate::journal::{Journal, RunFolder};
+use crate::journal::{Journal, RunFolder, new_nonce, run_id};
 use crate::machine::{AgentState, Anchor, OnAsk, Phase, Run, Start, Status};
-use crate::workflow::{self, GateSettings, Manifest, Scope, Severity, Workflow};
+use crate::workflow::{self, GateSettings, Manifest, Severity, Workflow};
 
 #[derive(Default)]
 pub struct Launch {
@@ -82,6 +82,7 @@ impl Session {
                 .unwrap_or_else(|| run_id(&found.scope, &nonce)),
             nonce,
             workflow: launch.workflow,
+            workflow_id: manifest.id.clone(),
             scope: found.scope,
             state,
             dir: working_directory(here, &manifest)?,
@@ -224,22 +225,6 @@ pub fn environment_of(manifest: &Manifest) -> BTreeMap<String, String> {
             String::new()
         })
     })
-}
-
-pub fn new_nonce() -> String {
-    uuid::Uuid::new_v4().simple().to_string()[..6].to_owned()
-}
-
-pub fn run_id(scope: &Scope, nonce: &str) -> String {
-    let name: String = scope
-        .name()
-        .chars()
-        .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
-        .take(24)
-        .collect();
-    format!("{name}-{nonce}")
-        .trim_start_matches('-')
-        .to_lowercase()
 }
 
 /// A resume that could only fail on a missing state changes nothing.

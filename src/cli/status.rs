@@ -5,9 +5,8 @@ use clap::Args;
 use super::error::{Exit, Result};
 use super::surroundings::Surroundings;
 use super::terminal;
-use crate::machine::Cost;
+
 use crate::sys::text;
-use crate::view::RunView;
 
 #[derive(Args)]
 pub struct StatusArgs {
@@ -19,14 +18,11 @@ pub struct StatusArgs {
 }
 
 pub fn status(here: &Surroundings, args: &StatusArgs) -> Result<Exit> {
-    let run = RunView::of(&here.named_or_latest(args.run.as_deref())?)?;
+    let run = here.named_or_latest(args.run.as_deref())?.overview()?;
     if args.json {
         return terminal::print_json(&run).map(|()| Exit::OK);
     }
-    let cost = Cost {
-        usd: run.cost_usd,
-        estimated: run.cost_estimated,
-    };
+    let cost = run.cost();
     let mut facts = vec![
         ("run", run.run_id.clone()),
         ("workflow", run.workflow.clone()),

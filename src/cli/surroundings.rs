@@ -6,7 +6,7 @@ use super::error::{Error, Result};
 use super::terminal;
 use crate::config::{Config, Flags};
 use crate::journal::{Project, RunFolder};
-use crate::machine::{AgentState, MAIN, Run};
+
 use crate::workflow::{self, Located};
 
 pub struct Surroundings {
@@ -57,20 +57,6 @@ impl Surroundings {
         inside.unwrap_or(path).display().to_string()
     }
 
-    /// The runs that are not over, newest first. One that cannot be read is passed over.
-    pub fn unfinished(&self) -> Result<Vec<(RunFolder, Run)>> {
-        let folders = self.project.unfinished_runs()?.into_iter();
-        let mut runs: Vec<_> = folders
-            .filter_map(|folder| Some((folder.replay().ok()?, folder)))
-            .collect();
-        runs.retain(|(run, _)| !run.is_over());
-        runs.sort_by_key(|(run, _)| std::cmp::Reverse(run.started_at));
-        Ok(runs
-            .into_iter()
-            .map(|(run, folder)| (folder, run))
-            .collect())
-    }
-
     /// The run that was named, or else the one that was last written to.
     pub fn named_or_latest(&self, id: Option<&str>) -> Result<RunFolder> {
         if let Some(id) = id {
@@ -95,25 +81,4 @@ impl Surroundings {
 
 pub fn environment(name: &str) -> Option<String> {
     std::env::var(name).ok()
-}
-
-/// The agent that `--agent` names, which must not have ended.
-pub fn living_agent<'a>(run: &'a Run, id: Option<&str>) -> Result<&'a AgentState> {
-    let id = id.unwrap_or(MAIN);
-    let living = || {
-        run.agents()
-            .iter()
-            .filter(|agent| !agent.has_ended() && !run.is_over())
-    };
-    living().find(|agent| agent.id == id).ok_or_else(|| {
-        let others: Vec<&str> = living().map(|agent| agent.id.as_str()).take(20).collect();
-        Error::failed(match others.as_slice() {
-            [] => format!("run {} is over", run.id()),
-            others => format!(
-                "`{id}` is not at work in run {}; name one with --agent: {}",
-                run.id(),
-                others.join(", ")
-            ),
-        })
-    })
 }

@@ -15,7 +15,7 @@ use super::signals::{Heard, Signals};
 use super::{Observer, notify};
 use crate::config::{Config, Flags};
 use crate::gate::{Claims, Desk, Notice};
-use crate::journal::{Journal, Reader, RunFolder};
+use crate::journal::{Journal, OutputWriter, Reader, RunFolder};
 use crate::machine::{AgentState, Ending, Event, Prompt, Run, Standstill, Start, Status};
 use crate::review::Reviewer;
 use crate::steps::{self, Context, Report, StandIns};
@@ -28,6 +28,7 @@ const TICK: Duration = Duration::from_secs(1);
 
 pub struct Driver<'a> {
     pub(super) journal: Journal,
+    output: OutputWriter,
     pub(super) context: Arc<Context>,
     pub(super) observer: &'a mut dyn Observer,
     reports: mpsc::UnboundedReceiver<Report>,
@@ -109,6 +110,7 @@ impl<'a> Driver<'a> {
         let claims = Claims::new(folder.clone(), desk.clone());
         let mut driver = Self {
             journal,
+            output: OutputWriter::new(&folder),
             context: Arc::new(Context {
                 folder,
                 config,
@@ -262,7 +264,7 @@ impl<'a> Driver<'a> {
         }
         match run.standstill() {
             Standstill::Wait => None,
-            _ if !self.flights.waits_have_checked(self.journal.seq()) => None,
+            _ if !self.flights.waits_have_checked(run.records) => None,
             Standstill::Stall(agent) => {
                 self.flights.stall(agent);
                 None
@@ -319,7 +321,12 @@ impl<'a> Driver<'a> {
         let run = self.journal.run();
         match report {
             Report::Event { agent, event } => self.record(&agent, event),
-            Report::Progress { agent, progress } => self.observer.progress(run, &agent, progress),
+            Report::Progress { agent, progress } => {
+                if let Some((kind, text)) = steps::for_watchers(&progress) {
+                    self.output.add(run.records, &agent, kind, &text);
+                }
+                self.observer.progress(run, &agent, progress);
+            }
             Report::Request {
                 agent,
                 request,

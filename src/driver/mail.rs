@@ -39,35 +39,66 @@ pub async fn answer(
         answer,
         channel,
     };
+    let (mut reader, run) = Reader::at_end(folder)?;
+    if run.open_gates().all(|open| open.id != gate) {
+        reader = Reader::open(folder)?;
+    }
     let ours = inbox::post_with(folder, &letter, uploads)?;
     see_read(folder, config, observer, &ours).await?;
-    let mut verdict = Verdict::Closed;
-    Reader::open(folder)?.replay(|_, record| match &record.event {
-        Event::GateAnswered {
+    while let Some(record) = reader.read()? {
+        if let Event::GateAnswered {
             gate: id,
             channel,
             ticket,
             ..
-        } if id == gate => {
-            verdict = if ticket.as_ref() == Some(&ours.name) {
+        } = record.event
+            && id == gate
+        {
+            let won = ticket.is_some_and(|ticket| ticket == ours.name);
+            return Ok(if won {
                 Verdict::Won
             } else {
-                Verdict::Lost(*channel)
-            };
+                Verdict::Lost(channel)
+            });
         }
-        _ => {}
-    })?;
-    Ok(verdict)
+    }
+    Ok(Verdict::Closed)
 }
 
-/// Returns once the run's process, and all that it started, has ended.
+/// Has the text reach the agent, `main` unless another is named, with its next turn. Returns its id.
+pub async fn say(
+    folder: &RunFolder,
+    config: &Config,
+    observer: &mut dyn Observer,
+    agent: Option<&str>,
+    text: String,
+) -> io::Result<String> {
+    let run = folder.replay()?;
+    let agent = &run.living_agent(agent).map_err(io::Error::other)?.id;
+    let letter = Letter::Say {
+        agent: agent.clone(),
+        text,
+    };
+    send(folder, config, observer, &letter)
+        .await
+        .map(|_| agent.clone())
+}
+
+/// Returns once the run's process, and all that it started, has ended. It fails if the run was over.
 pub async fn cancel(
     folder: &RunFolder,
     config: &Config,
     observer: &mut dyn Observer,
 ) -> io::Result<()> {
     send(folder, config, observer, &Letter::Cancel).await?;
-    until(folder, || Ok(!folder.is_alive())).await
+    until(folder, || Ok(!folder.is_alive())).await?;
+    match folder.overview()?.status {
+        Status::Cancelled => Ok(()),
+        status => Err(io::Error::other(format!(
+            "run {} had already ended ({status})",
+            folder.id
+        ))),
+    }
 }
 
 /// Returns once the letter is in the journal.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::journal::{Journal, Reader, RunFolder};
-use crate::machine::{Ending, Event, Phase, Record, Run, Snapshot, Status};
+use crate::journal::{self, Journal, Reader, RunFolder};
+use crate::machine::{AgentState, Ending, Event, Phase, Record, Run, Snapshot, Status};
 use crate::steps::worktree;
 use crate::sys::fs::{self, At};
 use crate::sys::git::Repository;
@@ -14,7 +14,9 @@ use crate::sys::git::Repository;
 pub struct Rewind {
     old: RunFolder,
     /// The old run, as it stands now.
-    pub run: Run,
+    run: Run,
+    new: RunFolder,
+    nonce: String,
     step: u64,
     records: Vec<Record>,
     /// The agent of that step, and the text of the gate state that the step is, if it is one.
@@ -78,8 +80,11 @@ impl Rewind {
                 "run {id} has no step {step}, only 1 to {steps}; `runner log {id}` shows them"
             ))
         })?;
+        let nonce = journal::new_nonce();
         Ok(Self {
             old: old.clone(),
+            new: old.project.run(&journal::run_id(&run.start.scope, &nonce)),
+            nonce,
             run,
             step,
             records,
@@ -91,7 +96,7 @@ impl Rewind {
     }
 
     /// The working tree just before the step.
-    pub fn snapshot(&self) -> io::Result<&Snapshot> {
+    fn snapshot(&self) -> io::Result<&Snapshot> {
         self.snapshots.get(&self.step).ok_or_else(|| {
             let hint = match self.snapshots.keys().min_by_key(|other| other.abs_diff(self.step)) {
                 Some(nearest) => format!("the nearest that has one is step {nearest}"),
@@ -102,8 +107,15 @@ impl Rewind {
     }
 
     /// Saves the present working tree, puts the step's in its place, and returns the saved one's name.
-    pub fn restore_files(&self, new: &RunFolder) -> io::Result<String> {
-        let Snapshot { root, tree } = self.snapshot()?;
+    pub fn restore_files(&self) -> io::Result<String> {
+        let (Snapshot { root, tree }, new) = (self.snapshot()?, &self.new);
+        let at_rest = |agent: &AgentState| agent.has_ended() || agent.open_gate().is_some();
+        if self.old.is_alive() && !self.run.agents().iter().all(at_rest) {
+            let id = &self.old.id;
+            return Err(io::Error::other(format!(
+                "run {id} is at work on those files; stop it first"
+            )));
+        }
         worktree::revive(&new.project, root)?;
         let repository = Repository { root: root.clone() };
         // Not among the run's own references, which `clean` deletes: this may be the only copy.
@@ -117,7 +129,8 @@ impl Rewind {
         Ok(saved)
     }
 
-    pub fn create(self, new: &RunFolder, nonce: String) -> io::Result<()> {
+    pub fn create(self) -> io::Result<RunFolder> {
+        let (new, nonce) = (&self.new, self.nonce);
         let mut first = Reader::open(&self.old)?.first()?;
         if let Event::Started(start) = &mut first.event {
             (start.run_id, start.nonce) = (new.id.clone(), nonce);
@@ -155,7 +168,7 @@ impl Rewind {
                 Event::Ended(Ending::because(Status::Paused, reason)),
             ],
         )
-        .map(drop)
+        .map(|_| self.new)
     }
 }
 

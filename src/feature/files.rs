@@ -95,6 +95,13 @@ impl Feature {
         Ok(features)
     }
 
+    /// The folders that hold the files of a project's features.
+    pub fn folders(project: &Project) -> Vec<PathBuf> {
+        [FOLDER, super::ledger::FOLDER]
+            .map(|folder| project.root.join(folder))
+            .into()
+    }
+
     /// The id in Title Case.
     pub fn default_name(&self) -> String {
         let title = |word: &str| {

@@ -1,5 +1,7 @@
 //! What a human's text means to a gate.
 
+use std::io;
+
 use serde::{Deserialize, Serialize};
 
 use super::attachments::{self, Upload};
@@ -69,11 +71,8 @@ pub fn respond_with(
     match response {
         Response::Approve | Response::Finish if permission => Err(Refusal::NoDecision),
         Response::Approve => {
-            let saved = fs::optional(text::read(&gate.file));
-            let saved = saved.map_err(|error| Refusal::Unreadable(error.to_string()))?;
-            let page = saved.map(|saved| Page::parse(&saved, gate));
-            let page = page.filter(|page| page.hint != Hint::Foreign);
-            read(gate, page.as_ref().map_or(&gate.text, |page| &page.body))
+            let saved = saved_body(gate).map_err(|error| Refusal::Unreadable(error.to_string()))?;
+            read(gate, saved.as_ref().unwrap_or(&gate.text))
         }
         Response::Finish => said(gate, ""),
         Response::Text(words) if words.len() > text::LIMIT => Err(Refusal::TooLarge),
@@ -85,6 +84,20 @@ pub fn respond_with(
             }
         }
     }
+}
+
+/// What someone has written in the gate's file so far, as a [`Response::Text`] would say it.
+pub fn draft(gate: &Gate) -> Option<String> {
+    let body = saved_body(gate).ok()??;
+    let words = words(gate, &body).0;
+    (tidy(&body) != tidy(&gate.text) && !words.trim().is_empty()).then_some(words)
+}
+
+fn saved_body(gate: &Gate) -> io::Result<Option<String>> {
+    let page = fs::optional(text::read(&gate.file))?.map(|saved| Page::parse(&saved, gate));
+    Ok(page
+        .filter(|page| page.hint != Hint::Foreign)
+        .map(|page| page.body))
 }
 
 /// Reads words that come without the gate's text around them.
@@ -107,17 +120,21 @@ pub fn interpret(gate: &Gate, body: &str) -> Result<Answer, Refusal> {
     read(gate, body)
 }
 
+/// The human's reply, and the part of `body` that stands for the gate's text.
+fn words<'a>(gate: &Gate, body: &'a str) -> (String, &'a str) {
+    if gate.is_state() {
+        return (body.to_owned(), body);
+    }
+    let mut added = added::find(&gate.text, body);
+    // The agent's own questions may each be answered on the spot.
+    if added.below.is_empty() || gate.request().is_some() {
+        added.below.splice(..0, added.elsewhere);
+    }
+    (added.below.join("\n"), added.top)
+}
+
 fn read(gate: &Gate, body: &str) -> Result<Answer, Refusal> {
-    let (reply, edited) = if matches!(gate.kind, GateKind::State { .. }) {
-        (body.to_owned(), body)
-    } else {
-        let mut added = added::find(&gate.text, body);
-        // The agent's own questions may each be answered on the spot.
-        if added.below.is_empty() || gate.request().is_some() {
-            added.below.splice(..0, added.elsewhere);
-        }
-        (added.below.join("\n"), added.top)
-    };
+    let (reply, edited) = words(gate, body);
     let meaning = meaning(gate, &gate.text, body, &reply)?;
     let edits = text::diff(&tidy(&gate.text), &tidy(edited), "shown", "answered");
     Ok(Answer {

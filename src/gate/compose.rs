@@ -107,6 +107,12 @@ fn escape(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> String {
     escaped + &text[from..]
 }
 
+/// The gate's text for a channel that has its own place to answer.
+pub fn without_answer_place(gate: &crate::machine::Gate) -> &str {
+    let above = gate.text.trim_end().strip_suffix(ANSWER_HEADING);
+    above.filter(|_| !gate.is_state()).unwrap_or(&gate.text)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

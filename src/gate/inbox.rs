@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use chrono::Utc;
 use serde::{Deserialize, Serialize};
@@ -96,10 +97,13 @@ pub fn post(folder: &RunFolder, letter: &Letter) -> io::Result<Ticket> {
 pub fn post_with(folder: &RunFolder, letter: &Letter, uploads: &[Upload]) -> io::Result<Ticket> {
     fs::private_folder(&folder.inbox())?;
     fs::sync_folder(&folder.path)?;
+    // A server posts from several threads.
+    static POSTED: AtomicU64 = AtomicU64::new(0);
     let name = format!(
-        "{}-{}",
+        "{}-{}-{}",
         Utc::now().format("%Y%m%dT%H%M%S%9f"),
-        std::process::id()
+        std::process::id(),
+        POSTED.fetch_add(1, Ordering::Relaxed)
     );
     let ticket = Ticket::new(folder, name);
     for upload in uploads {

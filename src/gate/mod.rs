@@ -25,9 +25,9 @@ mod watch;
 #[cfg(test)]
 mod fixtures;
 
-pub use answer::{Response, respond, respond_with};
+pub use answer::{Response, draft, respond, respond_with};
 pub use claims::{Claims, request_file};
-pub use compose::{ask_text, request_text, state_text};
+pub use compose::{ask_text, request_text, state_text, without_answer_place};
 pub use desk::{Desk, Notice};
 pub use hint::instructions;
 pub use judge::Settle;

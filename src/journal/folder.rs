@@ -44,7 +44,7 @@ impl RunFolder {
     }
 
     pub fn replay(&self) -> io::Result<Run> {
-        Reader::open(self)?.replay(|_, _| {})
+        Reader::at_end(self).map(|(_, run)| run)
     }
 
     pub fn journal(&self) -> PathBuf {
@@ -54,6 +54,14 @@ impl RunFolder {
     /// Spares a search for unfinished runs the replay of this one. It may be deleted.
     pub(super) fn over_mark(&self) -> PathBuf {
         self.path.join("over")
+    }
+
+    pub(super) fn checkpoints(&self) -> PathBuf {
+        self.path.join("checkpoints")
+    }
+
+    pub(super) fn output(&self) -> PathBuf {
+        self.path.join("output.jsonl")
     }
 
     /// A record too long for a line of the journal.

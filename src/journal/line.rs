@@ -1,6 +1,9 @@
 //! One line of a journal: a JSON object that opens with the format's version and closes with a
 //! checksum of all that comes before it.
 
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Record;
@@ -38,7 +41,8 @@ pub fn encode(content: &impl Serialize) -> serde_json::Result<String> {
     Ok(format!("{line}{CHECKSUM}{checksum:08x}\"}}\n"))
 }
 
-pub fn decode(line: &[u8]) -> Result<Line, Unreadable> {
+/// The line as text, if it is whole and of this version.
+fn verify(line: &[u8]) -> Result<&str, Unreadable> {
     let line = str::from_utf8(line)
         .map_err(|_| Unreadable::Damaged)?
         .trim_end();
@@ -46,12 +50,22 @@ pub fn decode(line: &[u8]) -> Result<Line, Unreadable> {
     if checksum != format!("{:08x}\"}}", crc32fast::hash(covered.as_bytes())) {
         return Err(Unreadable::Damaged);
     }
-    let content = covered
-        .strip_prefix(OPENING)
-        .ok_or_else(|| Unreadable::Newer("its format is not version 1".into()))?;
-    let parsed = match content.starts_with(r#""large":"#) {
+    match covered.starts_with(OPENING) {
+        true => Ok(line),
+        false => Err(Unreadable::Newer("its format is not version 1".into())),
+    }
+}
+
+pub fn decode(line: &[u8]) -> Result<Line, Unreadable> {
+    let line = verify(line)?;
+    let parsed = match line[OPENING.len()..].starts_with(r#""large":"#) {
         true => serde_json::from_str(line).map(Line::Stub),
         false => serde_json::from_str(line).map(Line::Record),
     };
     parsed.map_err(|error| Unreadable::Newer(crate::sys::text::summary(&error.to_string(), 60)))
+}
+
+/// Reads a file of one line that may be missing, torn or of another build, and can be done without.
+pub fn read_disposable<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_str(verify(&std::fs::read(path).ok()?).ok()?).ok()
 }

@@ -1,18 +1,25 @@
 //! Runs on disk: finding them, locking them, and writing and replaying their journals.
 
+mod checkpoint;
 mod folder;
 mod line;
 mod lock;
+mod naming;
+mod output;
 mod project;
 mod reader;
 mod removal;
+mod summary;
 mod writer;
 
 pub use folder::RunFolder;
 pub use line::encode;
 pub use lock::Lock;
+pub use naming::{new_nonce, run_id};
+pub use output::{Output, OutputKind, OutputReader, OutputWriter};
 pub use project::Project;
 pub use reader::Reader;
+pub use summary::Stamp;
 pub use writer::Journal;
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::RunFolder;
+use crate::machine::Run;
 use crate::sys::fs::{self, At};
 
 #[derive(Clone, Debug)]
@@ -41,7 +42,7 @@ impl Project {
         self.home().join("worktrees")
     }
 
-    pub(super) fn runs(&self) -> PathBuf {
+    pub fn runs(&self) -> PathBuf {
         self.home().join("runs")
     }
 
@@ -74,6 +75,19 @@ impl Project {
         self.runs_in(&self.runs(), |run| {
             !run.over_mark().exists() && run.exists()
         })
+    }
+
+    /// The runs that are not over, newest first. One that cannot be read is passed over.
+    pub fn replay_unfinished(&self) -> io::Result<Vec<(RunFolder, Run)>> {
+        let replay = |folder: RunFolder| folder.replay().ok().map(|run| (folder, run));
+        let mut runs: Vec<_> = self
+            .unfinished_runs()?
+            .into_iter()
+            .filter_map(replay)
+            .collect();
+        runs.retain(|(_, run)| !run.is_over());
+        runs.sort_by_key(|(_, run)| std::cmp::Reverse(run.started_at));
+        Ok(runs)
     }
 
     /// Those that the entries of `folder` are named after.

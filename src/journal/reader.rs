@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 
 use super::RunFolder;
+use super::checkpoint::{self, Position, Prefix};
 use super::line::{self, Line, Unreadable};
 use crate::machine::{Event, Record, Run};
 use crate::sys::fs::At;
@@ -13,9 +14,11 @@ const NO_START: &str = "the run's first record is missing";
 pub struct Reader {
     folder: RunFolder,
     file: BufReader<File>,
-    /// The length of the lines read so far, and their number.
-    pub(super) length: u64,
-    pub(super) seq: u64,
+    /// The lines read so far, and their number.
+    pub(super) prefix: Prefix,
+    seq: u64,
+    /// The length of those that a checkpoint stood in for.
+    pub(super) skipped: u64,
 }
 
 impl Reader {
@@ -24,17 +27,44 @@ impl Reader {
         Ok(Self {
             folder: folder.clone(),
             file: BufReader::new(file),
-            length: 0,
+            prefix: Prefix::default(),
             seq: 0,
+            skipped: 0,
         })
+    }
+
+    /// Stands at the latest checkpoint that is `early_enough`, or else after the first record.
+    pub fn near(
+        folder: &RunFolder,
+        early_enough: impl Fn(Position) -> bool,
+    ) -> io::Result<(Self, Run)> {
+        let mut reader = Self::open(folder)?;
+        let Some((prefix, run)) = checkpoint::load(folder, early_enough) else {
+            return reader.start().map(|run| (reader, run));
+        };
+        (reader.prefix, reader.seq, reader.skipped) = (prefix, run.records, prefix.length);
+        reader.stay().map(|_| (reader, run))
+    }
+
+    pub fn at_end(folder: &RunFolder) -> io::Result<(Self, Run)> {
+        let (mut reader, mut run) = Self::near(folder, |_| true)?;
+        reader.catch_up(&mut run).map(|()| (reader, run))
+    }
+
+    /// Applies the records that have not been read yet.
+    pub fn catch_up(&mut self, run: &mut Run) -> io::Result<()> {
+        while let Some(record) = self.read()? {
+            run.apply(&record);
+        }
+        Ok(())
     }
 
     /// The next record. A torn last line reads as the end, and is looked at again by the next call.
     pub fn read(&mut self) -> io::Result<Option<Record>> {
         let mut bytes = Vec::new();
-        self.file
-            .read_until(b'\n', &mut bytes)
-            .at(&self.folder.journal())?;
+        if let Err(error) = self.file.read_until(b'\n', &mut bytes) {
+            return Err(error).at(&self.folder.journal());
+        }
         let record = match bytes.ends_with(b"\n").then(|| line::decode(&bytes)) {
             Some(Ok(Line::Record(record))) => *record,
             Some(Ok(Line::Stub(stub))) => self.read_large(stub.large)?,
@@ -50,9 +80,14 @@ impl Reader {
                 record.seq
             )));
         }
-        self.length += bytes.len() as u64;
+        self.prefix.extend(&bytes);
         self.seq += 1;
         Ok(Some(record))
+    }
+
+    /// The number of the last record that was read.
+    pub fn count(&self) -> u64 {
+        self.seq
     }
 
     /// The run's first record.
@@ -83,7 +118,9 @@ impl Reader {
     }
 
     fn stay(&mut self) -> io::Result<Option<Record>> {
-        self.file.seek(SeekFrom::Start(self.length)).map(|_| None)
+        self.file
+            .seek(SeekFrom::Start(self.prefix.length))
+            .map(|_| None)
     }
 
     fn read_large(&self, seq: u64) -> io::Result<Record> {

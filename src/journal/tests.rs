@@ -87,3 +87,46 @@ fn a_record_of_a_newer_runner_is_never_dropped_as_torn() {
     std::fs::write(folder.journal(), text).unwrap();
     assert!(prints(&folder).unwrap_err().to_string().contains("upgrade"));
 }
+
+/// Long enough for a checkpoint.
+fn long_journal() -> (TempDir, RunFolder) {
+    let (root, folder) = journal_of(&["x".repeat(60_000).as_str(); 5]);
+    let mut journal = Journal::open(&folder, folder.lock().unwrap()).unwrap();
+    let (text, ticket) = ("later".into(), "1".into());
+    journal.record(Some(MAIN), Event::Said { text, ticket });
+    journal.commit().unwrap();
+    (root, folder)
+}
+
+#[test]
+fn a_checkpoint_and_the_rest_come_to_the_same_run() {
+    let (_root, folder) = long_journal();
+    let (reader, run) = Reader::at_end(&folder).unwrap();
+    assert!(reader.skipped > 300_000);
+    assert_eq!(
+        run,
+        Reader::open(&folder).unwrap().replay(|_, _| {}).unwrap()
+    );
+}
+
+#[test]
+fn a_checkpoint_hides_neither_damage_nor_a_cut() {
+    let (_root, folder) = long_journal();
+    let text = std::fs::read_to_string(folder.journal()).unwrap();
+    std::fs::write(folder.journal(), text.replacen("xxx", "xyx", 1)).unwrap();
+    assert!(folder.replay().unwrap_err().to_string().contains("line 2:"));
+    std::fs::write(folder.journal(), &text[..100_000]).unwrap();
+    assert_eq!(folder.replay().unwrap().records, 2);
+}
+
+#[test]
+fn output_is_followed_from_one_file_into_the_next() {
+    let (_root, folder) = journal_of(&[]);
+    let (mut writer, mut reader) = (OutputWriter::new(&folder), OutputReader::new(&folder));
+    for number in 1..200 {
+        writer.add(1, MAIN, OutputKind::Script, &"x".repeat(60_000));
+        assert_eq!(reader.read().unwrap().place, (1, number));
+        assert!(reader.read().is_none());
+    }
+    assert!(folder.output().metadata().unwrap().len() < 5 << 20);
+}

@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 
 use chrono::{SubsecRound, Utc};
 
+use super::checkpoint::{Checkpoints, Prefix};
 use super::line::{self, Stub};
 use super::{Lock, Reader, RunFolder};
 use crate::machine::{Event, Record, Run};
@@ -15,10 +16,9 @@ use crate::sys::fs::{self, At};
 pub struct Journal {
     folder: RunFolder,
     file: File,
-    /// Of the committed lines.
-    length: u64,
+    committed: Prefix,
+    checkpoints: Checkpoints,
     run: Run,
-    seq: u64,
     uncommitted: Vec<Record>,
     _lock: Lock,
 }
@@ -43,29 +43,36 @@ impl Journal {
             past.push(stamp(past.len() as u64 + 1, None, event));
         }
         // Whole or not at all, so that every journal has its beginning.
-        let lines = past.iter().map(|record| line_for(folder, record));
-        fs::replace(&folder.journal(), lines.collect::<io::Result<String>>()?)?;
+        let mut lines = String::new();
+        for record in &past {
+            add_line(folder, record, &mut lines)?;
+        }
+        fs::replace(&folder.journal(), lines)?;
         fs::sync_folder(fs::parent(&folder.path))?;
         Self::open(folder, lock)
     }
 
     pub fn open(folder: &RunFolder, lock: Lock) -> io::Result<Self> {
-        let mut reader = Reader::open(folder)?;
-        let run = reader.replay(|_, _| {})?;
+        let (reader, run) = Reader::at_end(folder)?;
         if !run.is_over() {
             fs::remove(&folder.over_mark())?;
         }
+        if reader.skipped == 0 {
+            // Any that there are do not hold, and would stand in the way of new ones.
+            let _ = std::fs::remove_dir_all(folder.checkpoints());
+        }
+        let committed = reader.prefix;
         let path = folder.journal();
         let file = File::options().write(true).open(&path).at(&path)?;
-        if file.metadata()?.len() > reader.length {
-            file.set_len(reader.length).at(&path)?;
+        if file.metadata()?.len() > committed.length {
+            file.set_len(committed.length).at(&path)?;
         }
         Ok(Self {
             folder: folder.clone(),
             file,
-            length: reader.length,
+            committed,
+            checkpoints: Checkpoints::new((committed.length - reader.skipped) as usize),
             run,
-            seq: reader.seq,
             uncommitted: Vec::new(),
             _lock: lock,
         })
@@ -73,11 +80,6 @@ impl Journal {
 
     pub fn run(&self) -> &Run {
         &self.run
-    }
-
-    /// The number of its last record.
-    pub fn seq(&self) -> u64 {
-        self.seq
     }
 
     pub fn into_run(self) -> Run {
@@ -90,8 +92,7 @@ impl Journal {
 
     /// Returns the agents whose next action may have changed.
     pub fn record(&mut self, agent: Option<&str>, event: Event) -> Vec<String> {
-        self.seq += 1;
-        let record = stamp(self.seq, agent, event);
+        let record = stamp(self.run.records + 1, agent, event);
         let stirred = self.run.apply(&record);
         self.uncommitted.push(record);
         stirred
@@ -101,18 +102,21 @@ impl Journal {
     /// many as it can, and may be tried again: that writes the same bytes to the same place.
     pub fn commit(&mut self) -> io::Result<Vec<Record>> {
         if !self.uncommitted.is_empty() {
-            let mut lines = String::new();
+            let (mut lines, mut bytes) = (String::new(), 0);
             let encoded = self.uncommitted.iter().try_for_each(|record| {
-                line_for(&self.folder, record).map(|line| lines.push_str(&line))
+                add_line(&self.folder, record, &mut lines).map(|size| bytes += size)
             });
             let written = self
                 .file
-                .write_all_at(lines.as_bytes(), self.length)
+                .write_all_at(lines.as_bytes(), self.committed.length)
                 .and_then(|()| self.file.sync_data());
             written.at(&self.folder.journal()).and(encoded)?;
-            self.length += lines.len() as u64;
-            if self.run.is_over() {
-                let _ = File::create(self.folder.over_mark());
+            self.committed.extend(lines.as_bytes());
+            (self.checkpoints).keep_up(&self.folder, bytes, self.committed, &self.run);
+            if self.run.is_over()
+                && let Ok(stamp) = self.folder.stamp()
+            {
+                self.folder.mark_over(stamp, &self.run.overview(false));
             }
         }
         Ok(std::mem::take(&mut self.uncommitted))
@@ -128,14 +132,17 @@ fn stamp(seq: u64, agent: Option<&str>, event: Event) -> Record {
     }
 }
 
-fn line_for(folder: &RunFolder, record: &Record) -> io::Result<String> {
+/// Returns the record's size, which for a large one is more than that of its line.
+fn add_line(folder: &RunFolder, record: &Record, lines: &mut String) -> io::Result<usize> {
     let line = line::encode(record)?;
     if line.len() <= line::LONGEST {
-        return Ok(line);
+        lines.push_str(&line);
+    } else {
+        let path = folder.large_record(record.seq);
+        fs::private_folder(fs::parent(&path))?;
+        fs::replace(&path, &line)?;
+        fs::sync_folder(&folder.path)?;
+        lines.push_str(&line::encode(&Stub { large: record.seq })?);
     }
-    let path = folder.large_record(record.seq);
-    fs::private_folder(fs::parent(&path))?;
-    fs::replace(&path, line)?;
-    fs::sync_folder(&folder.path)?;
-    Ok(line::encode(&Stub { large: record.seq })?)
+    Ok(line.len())
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 
 use super::{
     Anchor, Answer, Ask, Channel, Cost, Destination, Document, Ending, Entry, Exit, Gate, Meaning,
@@ -13,7 +14,7 @@ use super::{
 use crate::review::{Opinion, Verdict};
 use crate::workflow::{Scope, WaitSettings};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AgentState {
     pub id: String,
     pub parent: Option<String>,
@@ -38,6 +39,8 @@ pub struct AgentState {
     pub output_file: Option<PathBuf>,
     pub document: Option<Document>,
     pub snapshots: BTreeMap<String, Snapshot>,
+    /// The working tree at the gate before its latest, and at that one.
+    pub rounds: [Option<Snapshot>; 2],
     /// What the user has said to it since its last finished turn began.
     pub said: Vec<String>,
     pub sessions: BTreeMap<String, Conversation>,
@@ -50,7 +53,7 @@ pub struct AgentState {
     pub cost: Cost,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Phase {
     /// `state` is yet to be read.
     Arriving,
@@ -73,7 +76,7 @@ pub enum Phase {
 }
 
 /// What a return restores.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub scope: Scope,
     pub dir: PathBuf,
@@ -81,17 +84,19 @@ pub struct Place {
     pub task: String,
     pub conversation: Conversation,
     pub visits: BTreeMap<String, u32>,
+    /// The state that it last entered in this workflow; empty before the first.
+    pub came_from: String,
     /// How many workflows stand above this one.
     pub depth: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
     pub return_to: String,
     pub place: Place,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     /// Tells a run's conversations apart, whatever session ids they pass through.
     pub key: u64,
@@ -101,7 +106,7 @@ pub struct Conversation {
 }
 
 /// What one state hands to the next, and to no later one.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Arrival {
     pub input: Option<String>,
     pub edits: Option<String>,
@@ -111,7 +116,7 @@ pub struct Arrival {
     pub detours: u32,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Visit {
     pub step: u64,
     pub entry: Entry,
@@ -132,7 +137,7 @@ pub struct Visit {
 }
 
 /// The allowances that a resume renews.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tries {
     pub failures: u32,
     pub rejections: u32,
@@ -141,14 +146,17 @@ pub struct Tries {
     pub working_since: Option<DateTime<Utc>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PendingGate {
     pub gate: Gate,
     pub stage: Stage,
+    pub posed_at: DateTime<Utc>,
+    /// How the agent's document changed since the gate before, as a diff.
+    pub revision: Option<String>,
 }
 
 /// What its latest gate state left in the gate file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LastAnswer {
     pub reply: String,
     pub at: DateTime<Utc>,
@@ -156,7 +164,7 @@ pub struct LastAnswer {
     pub followed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Stage {
     Posed,
     Open,
@@ -182,6 +190,7 @@ impl AgentState {
             gate_text: None,
             last_answer: None,
             snapshots: BTreeMap::new(),
+            rounds: [None, None],
             said: Vec::new(),
             vars: BTreeMap::new(),
             output: String::new(),
@@ -211,6 +220,7 @@ impl AgentState {
         if let Some(scope) = &to.scope {
             self.place.scope = scope.clone();
             self.place.visits.clear();
+            self.place.came_from.clear();
         }
         if let Some(dir) = &to.dir {
             self.place.dir = dir.clone();

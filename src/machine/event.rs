@@ -168,6 +168,9 @@ pub struct Start {
     pub nonce: String,
     /// As the user typed it.
     pub workflow: String,
+    /// From its manifest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workflow_id: Option<String>,
     pub scope: Scope,
     pub state: String,
     pub dir: PathBuf,

@@ -68,6 +68,17 @@ impl Gate {
         }
     }
 
+    pub fn kind_name(&self) -> &'static str {
+        match &self.kind {
+            GateKind::State { .. } => "state",
+            GateKind::Ask { .. } => "ask",
+            GateKind::Request { request } => match request.need {
+                Need::Permission { .. } => "permission",
+                Need::Answers { .. } => "questions",
+            },
+        }
+    }
+
     pub fn is_state(&self) -> bool {
         matches!(self.kind, GateKind::State { .. })
     }
@@ -163,6 +174,7 @@ pub enum Channel {
     File,
     Terminal,
     Command,
+    Web,
 }
 
 impl std::fmt::Display for Channel {

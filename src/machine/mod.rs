@@ -9,7 +9,9 @@ mod apply;
 mod event;
 mod gate;
 mod options;
+mod overview;
 mod run;
+mod trail;
 mod transition;
 mod turn;
 
@@ -22,7 +24,9 @@ pub use event::{
 };
 pub use gate::*;
 pub use options::{OnAsk, Options};
+pub use overview::{GateOverview, Overview};
 pub use run::{MAIN, Run, Standstill};
+pub use trail::Trail;
 pub use transition::{Ask, Destination, Fork, Move, Transition};
 pub use turn::*;
 

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 
 use super::agent::Place;
 use super::{
-    AgentState, Conversation, Cost, Destination, Ending, Gate, OnAsk, Options, Phase, Start, Status,
+    AgentState, Conversation, Cost, Destination, Ending, Gate, OnAsk, Options, Phase, Start,
+    Status, Trail,
 };
 
 pub const MAIN: &str = "main";
@@ -20,14 +22,20 @@ pub enum Standstill<'a> {
     End(Ending),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// Its serde form serves checkpoints, and may change with any build.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     /// Its `flags` and `options` follow each resume.
     pub start: Start,
     pub started_at: DateTime<Utc>,
+    /// The number and the time of its latest record.
+    pub records: u64,
+    pub updated_at: DateTime<Utc>,
     /// How the last process let go of it; `None` if that one is alive, or was killed.
     pub ending: Option<Ending>,
     pub steps: u64,
+    /// One for each workflow that it has entered.
+    pub trails: Vec<Trail>,
     /// Of the last `said`, whose letter a crash may have left in the inbox.
     pub last_ticket: Option<String>,
     /// In the order of their forks, `main` first.
@@ -56,6 +64,7 @@ impl Run {
                 ..Conversation::default()
             },
             visits: BTreeMap::new(),
+            came_from: String::new(),
             depth: 0,
         };
         let first = Destination {
@@ -68,8 +77,11 @@ impl Run {
         Self {
             start,
             started_at: at,
+            records: 1,
+            updated_at: at,
             ending: None,
             steps: 0,
+            trails: Vec::new(),
             last_ticket: None,
             agents: vec![main],
             index: HashMap::from([(MAIN.to_owned(), 0)]),
@@ -97,6 +109,23 @@ impl Run {
 
     pub fn agent(&self, id: &str) -> Option<&AgentState> {
         self.index.get(id).map(|&index| &self.agents[index])
+    }
+
+    /// The agent that a user names, which must not have ended.
+    pub fn living_agent(&self, id: Option<&str>) -> Result<&AgentState, String> {
+        let id = id.unwrap_or(MAIN);
+        let living = || (self.agents.iter()).filter(|agent| !agent.has_ended() && !self.is_over());
+        living().find(|agent| agent.id == id).ok_or_else(|| {
+            let others: Vec<&str> = living().map(|agent| agent.id.as_str()).take(20).collect();
+            match others.as_slice() {
+                [] => format!("run {} is over", self.id()),
+                others => format!(
+                    "`{id}` is not at work in run {}; name one with --agent: {}",
+                    self.id(),
+                    others.join(", ")
+                ),
+            }
+        })
     }
 
     pub fn open_gates(&self) -> impl Iterator<Item = &Gate> {

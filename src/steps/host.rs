@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::{Context, Deadline, Report};
 use crate::agent::{EditRuling, Host, Progress};
+use crate::journal::OutputKind;
 use crate::machine::{AgentState, Event, Failure, Meaning, Need, Request, Span};
 use crate::sys::fs::{self, At};
 use crate::sys::period::timestamp;
@@ -140,12 +141,32 @@ impl Host for TurnHost {
     }
 }
 
+/// How progress reads to someone who is not at the run's terminal. Tags are left to the journal.
+pub fn for_watchers(progress: &Progress) -> Option<(OutputKind, String)> {
+    let (kind, text) = in_words(progress)?;
+    let text = match kind {
+        OutputKind::Message | OutputKind::Script => tags::prose(&text),
+        OutputKind::Tool | OutputKind::Notice => text,
+    };
+    (!text.trim().is_empty()).then_some((kind, text))
+}
+
+fn in_words(progress: &Progress) -> Option<(OutputKind, String)> {
+    Some(match progress {
+        Progress::Text(text) => (OutputKind::Message, text.clone()),
+        Progress::Output(text) => (OutputKind::Script, text.clone()),
+        Progress::Notice(text) => (OutputKind::Notice, text.clone()),
+        Progress::Tool { name, detail } => (OutputKind::Tool, format!("{name} {detail}")),
+        Progress::Denied { tool, reason } => {
+            (OutputKind::Notice, format!("{tool} was denied: {reason}"))
+        }
+        Progress::Model(_) | Progress::Spending { .. } => return None,
+    })
+}
+
 fn add_to_log(log: &Path, progress: &Progress) -> io::Result<()> {
-    let entry = match progress {
-        Progress::Text(text) | Progress::Notice(text) => text.clone(),
-        Progress::Tool { name, detail } => format!("{name} {detail}"),
-        Progress::Denied { tool, reason } => format!("{tool} was denied: {reason}"),
-        _ => return Ok(()),
+    let Some((_, entry)) = in_words(progress) else {
+        return Ok(());
     };
     std::fs::create_dir_all(fs::parent(log))?;
     let line = format!(

@@ -21,6 +21,7 @@ use std::sync::OnceLock;
 use tokio::sync::{mpsc, oneshot};
 
 pub use enter::{enter, prompt_after_wait};
+pub use host::for_watchers;
 pub use review::{ReviewStep, file_review};
 pub use route::route;
 pub use script::ScriptStep;

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -91,15 +91,9 @@ fn fingerprint(paths: &[PathBuf]) -> u64 {
         )
             .hash(&mut hasher);
         if file.is_dir() && queue.len() < MOST_POLLED {
-            queue.extend(entries(path));
+            // `.git` and `.runner` change all the time.
+            queue.extend(super::fs::visible_entries(path));
         }
     }
     hasher.finish()
-}
-
-/// Hidden ones aside: `.git` and `.runner` change all the time.
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    shown.map(|entry| entry.path()).collect()
 }

@@ -82,6 +82,13 @@ pub fn private_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).mode(0o700).create(path).at(path)
 }
 
+/// The entries of a folder that may not exist, hidden ones aside, in no order.
+pub fn visible_entries(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    shown.map(|entry| entry.path()).collect()
+}
+
 /// Turns "not found" into `None`.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {

@@ -123,6 +123,7 @@ fn start(suite: &Suite, case: &Case, folder: &RunFolder) -> Start {
         run_id: folder.id.clone(),
         nonce: "000000".into(),
         workflow: suite.scope.to_string(),
+        workflow_id: None,
         scope: suite.scope.clone(),
         state: case.start.clone(),
         dir: folder.project.root.clone(),

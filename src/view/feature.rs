@@ -7,7 +7,9 @@ use serde::Serialize;
 use crate::feature::ledger::{self, Summary};
 use crate::feature::{Artifact, Feature, Stage, Verb};
 use crate::journal::Project;
+use crate::machine::Run;
 use crate::sys::fs;
+use crate::workflow::stem;
 
 #[derive(Serialize)]
 pub struct FeatureView {
@@ -31,13 +33,20 @@ pub struct ArtifactView {
     pub path: String,
 }
 
+/// Whether this is a run of the pipeline on that feature.
+pub fn is_run_of(feature_id: &str, run: &Run) -> bool {
+    run.start.scope.name() == "feature"
+        && stem(&run.start.state) == "1_START"
+        && run.start.input.as_deref() == Some(feature_id)
+}
+
 impl FeatureView {
     /// By id. A broken status file hides no other.
     pub fn all(project: &Project) -> io::Result<Vec<Self>> {
         Ok(ledger::features(project)?.iter().map(Self::of).collect())
     }
 
-    fn of(feature: &Feature) -> Self {
+    pub fn of(feature: &Feature) -> Self {
         let (status, error) = match Feature::new(&feature.project, &feature.id)
             .and_then(|feature| feature.status())
         {

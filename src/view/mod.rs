@@ -2,10 +2,12 @@
 
 mod board;
 mod feature;
-mod status;
+mod graph;
+
 mod steps;
 
 pub use board::Board;
-pub use feature::FeatureView;
-pub use status::RunView;
+pub use feature::{FeatureView, is_run_of};
+pub use graph::GraphView;
+
 pub use steps::{StepLog, StepView};

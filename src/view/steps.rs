@@ -1,10 +1,13 @@
 //! A run's history, step by step.
 
 use std::collections::HashMap;
+use std::io;
+use std::ops::Range;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
+use crate::journal::{Reader, RunFolder};
 use crate::machine::{Cost, Event, Prompt, Record, ReviewWork, Run, Work};
 
 #[derive(Serialize)]
@@ -90,6 +93,21 @@ impl StepLog {
 }
 
 impl StepView {
+    /// The steps with these numbers, in order. It reads no more of the journal than it must.
+    pub fn range(folder: &RunFolder, wanted: Range<u64>) -> io::Result<Vec<Self>> {
+        let (mut reader, mut run) = Reader::near(folder, |at| at.steps < wanted.start)?;
+        let is_wanted = |step: &Self| wanted.contains(&step.step);
+        let (mut log, mut steps) = (StepLog::default(), Vec::new());
+        while (steps.len() as u64) < wanted.end.saturating_sub(wanted.start)
+            && let Some(record) = reader.read()?
+        {
+            steps.extend(log.apply(&mut run, &record).filter(is_wanted));
+        }
+        steps.extend(log.unfinished().into_iter().filter(is_wanted));
+        steps.sort_by_key(|step| step.step);
+        Ok(steps)
+    }
+
     fn note(&mut self, event: &Event) {
         match event {
             Event::Replied { text, cost, .. } => {

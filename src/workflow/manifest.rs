@@ -30,10 +30,10 @@ pub const KEYS: &[&str] = &[
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Manifest {
-    id: Option<String>,
-    name: Option<String>,
-    description: Option<String>,
-    input: Input,
+    pub id: Option<String>,
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub input: Input,
     #[serde(deserialize_with = "budget")]
     default_budget: Option<f64>,
     pub working_directory: Option<PathBuf>,
@@ -50,16 +50,17 @@ pub struct Manifest {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, expecting = "`mode:`, `label:` or `description:`")]
 #[serde(deny_unknown_fields)]
-struct Input {
-    mode: Option<InputMode>,
-    label: Option<String>,
-    description: Option<String>,
+pub struct Input {
+    pub mode: Option<InputMode>,
+    pub label: Option<String>,
+    pub description: Option<String>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum InputMode {
+pub enum InputMode {
     Required,
+    #[default]
     Optional,
     None,
 }

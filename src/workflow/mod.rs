@@ -2,6 +2,7 @@
 
 mod access;
 mod attachments;
+mod catalogue;
 mod check;
 mod diagram;
 mod frontmatter;
@@ -20,6 +21,7 @@ pub mod template;
 
 pub use access::{Permissions, Tools};
 pub use attachments::{Attachments, Shown};
+pub use catalogue::{Listed, catalogue};
 pub use check::preflight;
 pub use diagram::Diagram;
 pub use lint::lint;

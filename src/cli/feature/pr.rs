@@ -135,7 +135,7 @@ fn is_of(run: &Run, workflow: &str, feature: &Feature) -> bool {
 }
 
 fn unfinished_run(here: &Surroundings, feature: &Feature) -> Result<Option<RunFolder>> {
-    let mut runs = here.unfinished()?.into_iter();
+    let mut runs = here.project.replay_unfinished()?.into_iter();
     Ok(runs.find_map(|(folder, run)| is_of(&run, "feature-pr", feature).then_some(folder)))
 }
 

@@ -20,6 +20,7 @@ use crate::machine::{
     AgentState, Answer, Cause, Channel, Event, Gate, GateKind, Meaning, Run, Work,
 };
 use crate::sys::{fs, text};
+use crate::view;
 use crate::workflow::{GateSettings, stem};
 
 const WORKFLOW: &str = "states/feature";
@@ -214,12 +215,8 @@ fn remove_if_untouched(gate: &Gate) -> Result<()> {
 }
 
 fn find_run(here: &Surroundings, feature: &Feature) -> Result<Option<(RunFolder, Run)>> {
-    let is_its = |run: &Run| {
-        run.start.scope.name() == "feature"
-            && stem(&run.start.state) == "1_START"
-            && run.start.input.as_ref() == Some(&feature.id)
-    };
-    Ok(here.unfinished()?.into_iter().find(|(_, run)| is_its(run)))
+    let mut runs = here.project.replay_unfinished()?.into_iter();
+    Ok(runs.find(|(_, run)| view::is_run_of(&feature.id, run)))
 }
 
 fn variable<'a>(run: &'a Run, name: &str) -> &'a str {

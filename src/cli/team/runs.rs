@@ -200,7 +200,12 @@ async fn drive(
             && start.input.as_ref() == Some(&feature.name)
             && start.vars.get("command").is_some_and(|it| it == command)
     };
-    let session = match here.unfinished()?.into_iter().find(|(_, run)| is_it(run)) {
+    let session = match here
+        .project
+        .replay_unfinished()?
+        .into_iter()
+        .find(|(_, run)| is_it(run))
+    {
         // A verdict must be on the files as they are now.
         Some((folder, _)) if command != "validate" => {
             Session::resume(here, &folder, vars, None, settings)?

@@ -28,7 +28,7 @@ use super::{Feature, StatusFile};
 use crate::journal::Project;
 use crate::sys::fs::{self, At};
 
-const FOLDER: &str = "specs";
+pub(super) const FOLDER: &str = "specs";
 
 /// The ledger's path from the project's root.
 pub fn relative(feature: &Feature) -> String {

@@ -8,7 +8,8 @@ use crate::machine::{AgentState, Answer, Gate, GateKind, Meaning, Need, Run, Spa
 impl Run {
     pub(super) fn close_gate(&mut self, index: usize, id: &str, at: DateTime<Utc>) {
         let agent = &mut self.agents[index];
-        let Some(PendingGate { gate, stage }) = agent.gate.take_if(|pending| pending.gate.id == id)
+        let Some(PendingGate { gate, stage, .. }) =
+            agent.gate.take_if(|pending| pending.gate.id == id)
         else {
             return;
         };

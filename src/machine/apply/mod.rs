@@ -18,6 +18,7 @@ impl Run {
     /// Folds in one record, and returns the agents whose next action may have changed.
     /// A record that comes too late, such as a second answer, changes nothing.
     pub fn apply(&mut self, record: &Record) -> Vec<String> {
+        (self.records, self.updated_at) = (record.seq, record.at);
         let Some(&index) = record.agent.as_ref().and_then(|id| self.index.get(id)) else {
             return self.apply_to_run(&record.event, record.at);
         };
@@ -160,6 +161,8 @@ impl Run {
                 agent.gate = Some(PendingGate {
                     gate: (**gate).clone(),
                     stage: Stage::Posed,
+                    posed_at: at,
+                    revision: revision.as_ref().map(|revision| revision.diff.clone()),
                 });
                 if let (Some(document), Some(revision)) = (&mut agent.document, revision) {
                     document.text = revision.text.clone();
@@ -213,11 +216,12 @@ impl Run {
                     decisions: Vec::new(),
                     opinion: None,
                 });
+                self.tread(index);
             }
         }
-        if let Some(name) = agent
+        if let Some(name) = self.agents[index]
             .session_name()
-            .filter(|name| !agent.sessions.contains_key(*name))
+            .filter(|name| !self.agents[index].sessions.contains_key(*name))
             .cloned()
         {
             let conversation = self.conversation();
@@ -236,6 +240,9 @@ impl AgentState {
     fn keep_snapshot(&mut self, snapshot: Option<&Snapshot>) {
         let Some(visit) = &mut self.visit else { return };
         visit.snapshot_due = false;
+        if matches!(visit.entry.work, Work::Gate { .. }) || matches!(self.phase, Phase::Asking(_)) {
+            self.rounds = [self.rounds[1].take(), snapshot.cloned()];
+        }
         if let (Some(name), Phase::Ready) = (&visit.entry.snapshot, &self.phase) {
             // An older one by that name would make a review look at the wrong changes.
             self.snapshots.remove(name);

@@ -15,6 +15,7 @@ pub fn start() -> Start {
         run_id: "run".into(),
         nonce: "n".into(),
         workflow: "flow".into(),
+        workflow_id: None,
         scope: Scope::Bundled("flow".into()),
         state: "S".into(),
         dir: "/work".into(),
@@ -107,6 +108,8 @@ proptest! {
                 prop_assert_eq!(&stored, record);
                 resumed.record(stored.agent.as_deref(), stored.event);
             }
+            let checkpoint = serde_json::to_string(&resumed.run).unwrap();
+            prop_assert_eq!(&serde_json::from_str::<Run>(&checkpoint).unwrap(), &resumed.run);
             resumed.resume();
             resumed.play();
             prop_assert_eq!(resumed.run.result(), whole.run.result(), "cut at {}", cut);

@@ -1,6 +1,8 @@
 //! What has changed since a snapshot, as a reviewer is to see it.
 
 use std::io;
+use std::path::Path;
+use std::process::Command;
 
 use super::{NEVER, Repository, output};
 
@@ -23,16 +25,7 @@ impl Repository {
         let compare = |format: &[&str]| {
             let excluded = (excluded_globs.iter()).map(|glob| format!(":(exclude,glob){glob}"));
             let mut command = self.with_index(&index);
-            // Plumbing heeds none of the user's diff settings but these.
-            for setting in [
-                "core.quotePath=false",
-                "core.attributesFile=/dev/null",
-                "diff.suppressBlankEmpty=false",
-            ] {
-                command.args(["-c", setting]);
-            }
-            command
-                .env_remove("GIT_DIFF_OPTS")
+            unconfigured(&mut command)
                 .args(["diff-index", "--cached", "--no-renames"])
                 .args(format)
                 .args(["--end-of-options", tree, "--", "."]);
@@ -41,7 +34,7 @@ impl Repository {
         let (listing, patch) = (compare(&["--name-status", "-z"])?, compare(&["--patch"])?);
         let listing: Vec<&str> = listing.split_terminator('\0').collect();
 
-        let (mut changes, mut room) = (Changes::default(), LONGEST);
+        let mut files = Vec::new();
         for (entry, patch) in listing.chunks_exact(2).zip(by_file(&patch)) {
             let (status, path) = (entry[0], entry[1]);
             // Git reports a file that has come to be ignored as deleted, content and all.
@@ -49,6 +42,48 @@ impl Repository {
             if status == "D" && on_disk.is_ok_and(|file| !file.is_dir()) {
                 continue;
             }
+            files.push((path, patch));
+        }
+        Ok(Changes::of(files))
+    }
+
+    /// One snapshot against another, but for the file at `except`.
+    pub fn changes_between(
+        &self,
+        old: &str,
+        new: &str,
+        except: Option<&Path>,
+    ) -> io::Result<Changes> {
+        let compare = |format: &[&str]| {
+            let mut command = self.command();
+            unconfigured(&mut command).args(["diff-tree", "-r", "--no-renames"]);
+            output(command.args(format).args(["--end-of-options", old, new]))
+        };
+        let (paths, patch) = (compare(&["--name-only", "-z"])?, compare(&["--patch"])?);
+        let files = paths.split_terminator('\0').zip(by_file(&patch));
+        Ok(Changes::of(
+            files.filter(|(path, _)| except != Some(&self.root.join(path))),
+        ))
+    }
+}
+
+/// Plumbing heeds none of the user's diff settings but these.
+fn unconfigured(git: &mut Command) -> &mut Command {
+    for setting in [
+        "core.quotePath=false",
+        "core.attributesFile=/dev/null",
+        "diff.suppressBlankEmpty=false",
+    ] {
+        git.args(["-c", setting]);
+    }
+    git.env_remove("GIT_DIFF_OPTS")
+}
+
+impl Changes {
+    /// From each file's path and patch.
+    fn of<'a>(files: impl IntoIterator<Item = (&'a str, String)>) -> Self {
+        let (mut changes, mut room) = (Self::default(), LONGEST);
+        for (path, patch) in files {
             changes.paths.push(path.to_owned());
             match room.checked_sub(patch.chars().count()) {
                 Some(left) => {
@@ -64,7 +99,7 @@ impl Repository {
                 changes.left_out.join(", ")
             );
         }
-        Ok(changes)
+        changes
     }
 }
 

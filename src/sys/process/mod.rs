@@ -11,9 +11,12 @@ mod sweep;
 mod tests;
 mod watcher;
 
+use std::ffi::OsString;
 use std::fs;
 use std::io;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 
 use rustix::process::{Resource, getrlimit, setrlimit};
 
@@ -23,6 +26,19 @@ pub use keeper::{Child, Keeper};
 
 /// The hidden subcommand by which a watcher calls [`reap`].
 pub const REAP_COMMAND: &str = "__reap";
+
+/// The hidden subcommand by which a server calls [`detach`].
+pub const DETACH_COMMAND: &str = "__detach";
+
+/// Leaves the terminal and its signals behind, and becomes `runner` with these arguments.
+pub fn detach(arguments: &[OsString]) -> io::Error {
+    let program =
+        (rustix::process::setsid().map_err(io::Error::from)).and_then(|_| std::env::current_exe());
+    program.map_or_else(
+        |error| error,
+        |program| Command::new(program).args(arguments).exec(),
+    )
+}
 
 /// Ends what a dead runner's ledger still lists.
 pub fn reap(ledger: &Path) {

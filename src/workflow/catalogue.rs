@@ -1,0 +1,68 @@
+//! The workflows that someone could start in a project.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::{Manifest, Problem, Scope, Workflow};
+
+pub struct Listed {
+    /// Its manifest's, or else its name.
+    pub id: String,
+    pub scope: Scope,
+    pub manifest: Result<Manifest, Problem>,
+}
+
+/// Those in the `roots`, in the project's `states/` and its other folders, and then the bundled ones.
+pub fn catalogue(project: &Path, roots: &[PathBuf]) -> Vec<Listed> {
+    let in_roots = (roots.iter()).flat_map(|root| [root.clone()].into_iter().chain(entries(root)));
+    let meant = in_roots.chain(entries(&project.join("states")));
+    // Elsewhere, a YAML or zip file is seldom a workflow.
+    let folders = entries(project).into_iter().filter(|path| path.is_dir());
+    let own = meant.chain(folders).filter_map(|path| match path.is_dir() {
+        true => Some(Scope::Folder(path.canonicalize().ok()?)),
+        false => Scope::of_file(path),
+    });
+    let bundled = Scope::bundled_names().map(|name| Scope::Bundled(name.to_owned()));
+
+    let mut listed: Vec<Listed> = Vec::new();
+    let mut ids = HashSet::new();
+    for scope in own.chain(bundled) {
+        let hidden = |other: &Listed| {
+            other.scope == scope || (scope.path().is_none() && other.scope.name() == scope.name())
+        };
+        let Some(manifest) = manifest_of(&scope).filter(|_| !listed.iter().any(hidden)) else {
+            continue;
+        };
+        let declared = manifest.as_ref().ok().and_then(|it| it.id.clone());
+        let mut wanted = declared.into_iter().chain([scope.name().into_owned()]);
+        if let Some(id) = wanted.find(|id| ids.insert(id.clone())) {
+            listed.push(Listed {
+                id,
+                scope,
+                manifest,
+            });
+        }
+    }
+    listed
+}
+
+/// `None` for a folder that has no first state, and so is no workflow.
+fn manifest_of(scope: &Scope) -> Option<Result<Manifest, Problem>> {
+    let workflow = match Workflow::open(scope) {
+        Ok(workflow) => workflow,
+        Err(problem) => return Some(Err(problem)),
+    };
+    match workflow.entry() {
+        Ok(_) => Some(workflow.manifest()),
+        Err(problem) => problem
+            .check
+            .starts_with("ambiguous")
+            .then_some(Err(problem)),
+    }
+}
+
+fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = crate::sys::fs::visible_entries(folder);
+    paths.sort();
+    paths
+}
