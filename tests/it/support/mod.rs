@@ -5,6 +5,7 @@ mod model;
 mod process;
 mod project;
 mod runner;
+mod server;
 mod terminal;
 
 use std::path::Path;
@@ -17,6 +18,7 @@ pub use gate::{Gate, MARKER};
 pub use model::{Rule, on, on_review};
 pub use process::{Pid, Signal};
 pub use project::{OPENAI_KEY, Project};
+pub use server::{Event, Part, Reply, Server};
 pub use terminal::Terminal;
 
 /// Only a hang takes this long, even on a busy machine.

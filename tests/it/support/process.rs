@@ -11,8 +11,16 @@ pub struct Pid(pub u32);
 impl Pid {
     /// A process that has already ended needs no signal.
     pub fn signal(self, signal: Signal) {
-        let pid = rustix::process::Pid::from_raw(self.0.try_into().unwrap()).unwrap();
-        rustix::process::kill_process(pid, signal).ok();
+        rustix::process::kill_process(self.raw(), signal).ok();
+    }
+
+    /// Signals the group that this process leads.
+    pub fn signal_group(self, signal: Signal) {
+        rustix::process::kill_process_group(self.raw(), signal).unwrap();
+    }
+
+    fn raw(self) -> rustix::process::Pid {
+        rustix::process::Pid::from_raw(self.0.try_into().unwrap()).unwrap()
     }
 
     pub fn is_alive(self) -> bool {

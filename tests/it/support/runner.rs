@@ -82,6 +82,14 @@ impl<'p> Live<'p> {
         })
     }
 
+    /// Waits for a whole line on stdout.
+    #[track_caller]
+    pub fn first_line(&mut self) -> String {
+        self.wait_for("a line on stdout", |live| {
+            Some(live.stream("stdout").split_once('\n')?.0.to_owned())
+        })
+    }
+
     #[track_caller]
     pub fn finish(mut self) -> Outcome {
         let status = wait_for("the runner to exit", || self.child.try_wait().unwrap());
