@@ -9,7 +9,7 @@ use crate::config::Config;
 use crate::gate::Notice;
 use crate::gate::attachments::Upload;
 use crate::gate::inbox::{self, Letter, Ticket};
-use crate::journal::{Journal, Reader, RunFolder};
+use crate::journal::{Journal, Lock, Reader, RunFolder};
 use crate::machine::{AgentState, Answer, Channel, Event, Phase, Status};
 use crate::steps::Report;
 
@@ -91,7 +91,7 @@ pub async fn cancel(
     observer: &mut dyn Observer,
 ) -> io::Result<()> {
     send(folder, config, observer, &Letter::Cancel).await?;
-    until(folder, || Ok(!folder.is_alive())).await?;
+    until(folder, || Ok((!folder.is_alive()).then_some(()))).await?;
     match folder.overview()?.status {
         Status::Cancelled => Ok(()),
         status => Err(io::Error::other(format!(
@@ -120,15 +120,17 @@ async fn see_read(
     observer: &mut dyn Observer,
     ticket: &Ticket,
 ) -> io::Result<()> {
-    let mut lock = None;
-    until(folder, || {
-        if ticket.is_pending() {
-            lock = folder.try_lock()?;
+    let locks = until(folder, || {
+        if !ticket.is_pending() {
+            return Ok(Some(None));
         }
-        Ok(lock.is_some() || !ticket.is_pending())
+        let Some(standing_in) = folder.try_stand_in_lock()? else {
+            return Ok(None);
+        };
+        Ok(folder.try_lock()?.map(|lock| Some((lock, standing_in))))
     })
     .await?;
-    if let Some(lock) = lock {
+    if let Some((lock, _standing_in)) = locks {
         let mut driver = Driver::new(Journal::open(folder, lock)?, config.clone(), observer)?;
         if driver.read_mail()? {
             driver.let_go(Status::Cancelled.into())?;
@@ -140,9 +142,20 @@ async fn see_read(
     Ok(())
 }
 
-async fn until(folder: &RunFolder, mut done: impl FnMut() -> io::Result<bool>) -> io::Result<()> {
+/// Until the lock is dropped, no sender stands in for the run's driver or can be taken for one.
+pub async fn bar_stand_ins(folder: &RunFolder) -> io::Result<Lock> {
+    until(folder, || folder.try_stand_in_lock()).await
+}
+
+async fn until<T>(
+    folder: &RunFolder,
+    mut probe: impl FnMut() -> io::Result<Option<T>>,
+) -> io::Result<T> {
     let started = tokio::time::Instant::now();
-    while !done()? {
+    loop {
+        if let Some(found) = probe()? {
+            return Ok(found);
+        }
         if started.elapsed() > PATIENCE {
             let message = format!(
                 "run {} does not respond; is it suspended? It will act on this when it goes on",
@@ -152,7 +165,6 @@ async fn until(folder: &RunFolder, mut done: impl FnMut() -> io::Result<bool>) -
         }
         tokio::time::sleep(POLL).await;
     }
-    Ok(())
 }
 
 impl Driver<'_> {

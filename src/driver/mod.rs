@@ -10,7 +10,7 @@ mod rewind;
 mod signals;
 
 pub use local::{AtGate, Attendant, Driver, Outcome};
-pub use mail::{Verdict, answer, cancel, say, send};
+pub use mail::{Verdict, answer, bar_stand_ins, cancel, say, send};
 pub use rewind::Rewind;
 
 use crate::agent::Progress;

@@ -29,6 +29,12 @@ impl RunFolder {
         }))
     }
 
+    /// Whoever takes the run's lock only to read its inbox holds this one meanwhile. So to the
+    /// holder of this one, a run that is alive has a driver.
+    pub fn try_stand_in_lock(&self) -> io::Result<Option<Lock>> {
+        Ok(fs::try_lock(&self.path.join("stand-in"))?.map(|file| Lock { _held: file }))
+    }
+
     /// Waits a moment, since `status` and `answer` hold the lock in passing.
     pub fn lock(&self) -> io::Result<Lock> {
         for _ in 0..50 {

@@ -1,5 +1,7 @@
 //! `POST /runs/{id}/asks/{ask_id}`
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::multipart::MultipartError;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Path, Request, State};
@@ -54,15 +56,12 @@ pub async fn answer(
     let task = tokio::spawn(async move {
         let (deliverer, run) = (site.clone(), id.clone());
         on_disk(move || deliverer.deliver(&run, &ask, &fields, parts)).await?;
-        let is_idle = async || Ok::<_, Fault>(site.overview(id.clone()).await?.resumable);
-        if wants_resume
-            && is_idle().await?
-            && let Err(Fault(_, why)) = site.launcher.start(Launch::of(&["resume"], &id)).await
-            && is_idle().await?
-        {
-            (shown["status"], shown["warning"]) = ("answered".into(), why.into());
-        } else {
-            shown["status"] = if wants_resume { "resumed" } else { "answered" }.into();
+        shown["status"] = "answered".into();
+        if wants_resume {
+            match site.keep_driven(&id).await {
+                Ok(()) => shown["status"] = "resumed".into(),
+                Err(Fault(_, why)) => shown["warning"] = why.into(),
+            }
         }
         Ok(Json(shown))
     });
@@ -70,6 +69,19 @@ pub async fn answer(
 }
 
 impl Site {
+    /// Starts the run again, unless a process drives it or it is over.
+    async fn keep_driven(self: &Arc<Self>, id: &str) -> Reply<()> {
+        let _barred = driver::bar_stand_ins(&self.run(id)?).await?;
+        let is_idle = async || Ok::<_, Fault>(self.overview(id.to_owned()).await?.resumable);
+        if is_idle().await?
+            && let Err(fault) = self.launcher.start(Launch::of(&["resume"], id)).await
+            && is_idle().await?
+        {
+            return Err(fault);
+        }
+        Ok(())
+    }
+
     fn deliver(&self, id: &str, ask: &str, fields: &Fields, parts: Vec<Part>) -> Reply<()> {
         let folder = self.run(id)?;
         let Found { gate, closed } = Found::in_run(&folder, &folder.replay()?, ask)?;
@@ -136,12 +148,12 @@ impl Fields {
         };
         let answer =
             gate::respond_with(gate, &response, uploads).map_err(|why| refuse(why.to_string()))?;
+        // The words may hold another command, or leave this one inside a code fence.
+        let is_given = |name: &str| matches!(&answer.meaning, Meaning::Command { command } if command.trim_start_matches('/').eq_ignore_ascii_case(name));
         match command {
-            Some(command) if !matches!(answer.meaning, Meaning::Command { .. }) => {
-                Err(refuse(format!(
-                    "`{command}` is not a command of this gate, or the reply leaves a code fence open above it"
-                )))
-            }
+            Some(command) if !is_given(command) => Err(refuse(format!(
+                "`{command}` is not among this gate's `takes.commands`, or the reply leaves a code fence open above it"
+            ))),
             _ => Ok(answer),
         }
     }
