@@ -2,10 +2,10 @@
 
 use crate::support::{Project, Text, wait_until};
 
-const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
+pub const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
 
 /// The state after the question copies the gate's folder to `got`.
-fn asking(attributes: &str) -> Project {
+pub fn asking(attributes: &str) -> Project {
     let start = format!(
         r#"cd "$RUNNER_TASK_FOLDER"; echo chart > chart.txt; ln -s "$OLDPWD/a.txt" link
         echo '<ask next="NEXT" {attributes}>Well?</ask>'"#

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod answer;
+mod api;
 mod ask;
 mod attachments;
 mod authoring;
