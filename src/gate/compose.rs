@@ -107,8 +107,15 @@ fn escape(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> String {
     escaped + &text[from..]
 }
 
-/// The gate's text for a channel that has its own place to answer.
+/// The gate's text for a channel that has its own place to answer, and to show and take files.
 pub fn without_answer_place(gate: &crate::machine::Gate) -> &str {
+    if gate.files().is_some() {
+        let asked = ask_text("", gate.prompt());
+        let asked = asked.trim_end_matches(ANSWER_HEADING);
+        if let Some(start) = gate.text.rfind(asked) {
+            return &gate.text[..start + asked.len()];
+        }
+    }
     let above = gate.text.trim_end().strip_suffix(ANSWER_HEADING);
     above.filter(|_| !gate.is_state()).unwrap_or(&gate.text)
 }
