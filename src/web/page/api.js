@@ -1,0 +1,65 @@
+// Calls the HTTP API. The token travels in the cookie that the printed link set.
+
+export class ApiError extends Error {
+  /** @param {number} status 0 where the server gave no answer. @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** @param {unknown} error @param {number} status */
+export const failedWith = (error, status) => error instanceof ApiError && error.status === status;
+
+/**
+ * A template tag that encodes each value as one part of a URL.
+ * @param {TemplateStringsArray} strings @param {(string | number)[]} values
+ */
+export const url = (strings, ...values) => String.raw(strings, ...values.map(encodeURIComponent));
+
+/** @param {GateId} gate */
+export const gateUrl = (gate) => url`/runs/${gate.run_id}/asks/${gate.ask_id}`;
+/** @param {GateId} gate */
+export const gateLink = (gate) => url`#/gate/${gate.run_id}/${gate.ask_id}`;
+/** @param {string} id */
+export const runLink = (id) => url`#/runs/${id}`;
+
+/**
+ * @template Reply
+ * @param {string} method @param {string} path @param {object} [body]
+ * @returns {Promise<Reply>}
+ */
+export async function call(method, path, body) {
+  const json = { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const content = body instanceof FormData ? { body } : body && json;
+  const response = await fetch(path, { method, ...content }).catch(() => {
+    throw new ApiError(0, "The server cannot be reached. Is runner serve still running?");
+  });
+  if (response.ok) return response.json();
+  const reply = await response.json().catch(() => ({}));
+  throw new ApiError(response.status, reply.error ?? `The server answered ${response.status}.`);
+}
+
+/** @template Reply @param {string} path @returns {Promise<Reply>} */
+export const get = (path) => call("GET", path);
+
+/** @template Reply @param {string} path @param {object} body @returns {Promise<Reply>} */
+export const post = (path, body = {}) => call("POST", path, body);
+
+/**
+ * Runs `load` one call at a time. Calls that come meanwhile make one more, after `pause` ms.
+ * @param {() => Promise<void>} load @param {(error: unknown) => void} fail
+ */
+export function coalesced(load, fail, pause = 100) {
+  let wanted = 0;
+  return async () => {
+    if (wanted++) return;
+    await load().catch(fail);
+    while (wanted > 1) {
+      await new Promise((resolve) => setTimeout(resolve, pause));
+      wanted = 1;
+      await load().catch(fail);
+    }
+    wanted = 0;
+  };
+}

@@ -1,0 +1,44 @@
+// Asks before acting.
+
+import { button, fill, h, isSend, problem } from "./dom.js";
+
+/**
+ * Shows a modal form. If `act` fails, the form stays open with the error and what was typed.
+ * @param {object} question
+ * @param {string} question.title
+ * @param {import("./dom.js").Child[]} question.body
+ * @param {string} question.confirm The label of the button that acts.
+ * @param {boolean} [question.danger]
+ * @param {() => unknown} [question.act]
+ * @returns {Promise<boolean>} Whether it was confirmed.
+ */
+export function ask({ title, body, confirm, danger, act }) {
+  const error = h("div");
+  const submit = h("button", danger ? "danger" : "primary", confirm);
+  // It comes first, and so has the focus where there is no field: a repeated key confirms nothing.
+  const back = button("Go back", () => dialog.close());
+  const form = h("form", "stack", h("h2", "", title), body, error, h("div", "buttons end", back, submit));
+  const dialog = h("dialog", { "aria-label": title }, form);
+
+  submit.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
+  form.addEventListener("keydown", (event) => isSend(event) && submit.click());
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    submit.disabled = true;
+    try {
+      await act?.();
+      dialog.close("confirmed");
+    } catch (failure) {
+      fill(error, problem(failure));
+      submit.disabled = false;
+    }
+  });
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "confirmed");
+    });
+  });
+}

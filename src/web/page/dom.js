@@ -1,0 +1,130 @@
+// Builds elements. Strings always become text: `markup` is the only way in for HTML.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes | string} [attributes] A string is the class.
+ * @param {(Child | Child[])[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  const all = typeof attributes === "string" ? { class: attributes || null } : attributes;
+  for (const [name, value] of Object.entries(all)) {
+    if (value === true) element.setAttribute(name, "");
+    else if (value !== false && value != null) element.setAttribute(name, String(value));
+  }
+  fill(element, ...children);
+  return element;
+}
+
+/** @param {Element} element @param {(Child | Child[])[]} children */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat().flatMap((child) => (child ? [child] : [])));
+}
+
+/** For the server's `html` and `svg` fields alone. @param {string} className @param {string} html */
+export function markup(className, html) {
+  const element = h("div", className);
+  element.innerHTML = html;
+  return element;
+}
+
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {WeakMap<Element, Map<string, {json: string, element: HTMLElement}>>} */
+const drawn = new WeakMap();
+
+/**
+ * Makes the children of `parent` show `items`. Only those that changed are drawn again, so that a
+ * live update leaves focus, selection and scrolling alone.
+ * @template Item
+ * @param {Element} parent
+ * @param {Item[]} items
+ * @param {(item: Item) => string | number} keyOf
+ * @param {(item: Item, previous?: HTMLElement) => HTMLElement} draw
+ */
+export function keyed(parent, items, keyOf, draw) {
+  const focused = document.activeElement;
+  const before = drawn.get(parent);
+  const rows = new Map(
+    items.map((item) => {
+      const [key, json] = [String(keyOf(item)), JSON.stringify(item)];
+      const old = before?.get(key);
+      if (old?.json === json) return [key, old];
+      return [key, { json, element: draw(item, old?.element) }];
+    }),
+  );
+  drawn.set(parent, rows);
+  const hadFocus = parent.contains(focused);
+  const wanted = new Set([...rows.values()].map((row) => /** @type {Element} */ (row.element)));
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const element of wanted) {
+    if (element === next) next = next.nextElementSibling;
+    else parent.insertBefore(element, next);
+  }
+  if (hadFocus && focused instanceof HTMLAnchorElement && !focused.isConnected) {
+    [...parent.querySelectorAll("a")].find((link) => link.href === focused.href)?.focus();
+  }
+}
+
+/**
+ * `keyed`, for a single value.
+ * @template Value
+ * @param {Element} parent @param {Value} value @param {(value: Value) => HTMLElement} draw
+ */
+export function redraw(parent, value, draw) {
+  keyed(parent, [value], () => "", draw);
+}
+
+/**
+ * A button that acts once at a time, ignores the second half of a double click, and reports failure.
+ * @param {string} label @param {() => unknown} act @param {Attributes | string} [attributes]
+ */
+export function button(label, act, attributes) {
+  const element = h("button", attributes, label);
+  element.type = "button";
+  element.addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+  });
+  element.addEventListener("click", async (event) => {
+    if (event.detail > 1 || element.ariaBusy) return;
+    element.ariaBusy = "true";
+    try {
+      await act();
+    } catch (error) {
+      toast(problem(error));
+    } finally {
+      element.ariaBusy = null;
+    }
+  });
+  return element;
+}
+
+/** @param {KeyboardEvent} event */
+export const isSend = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat;
+
+/** @param {string} label @param {HTMLElement} control @param {Child} [hint] */
+export const field = (label, control, hint) =>
+  h("label", "field", h("span", "", label), control, hint && h("small", "", hint));
+
+/** @param {unknown} error */
+export const problem = (error) =>
+  h("p", { class: "note bad", role: "alert" }, error instanceof Error ? error.message : String(error));
+
+/** @param {string} title @param {Child[]} more */
+export const empty = (title, ...more) => h("div", "empty", h("h2", "", title), h("p", "", more));
+
+/** @param {string} status */
+export const pill = (status) => h("span", { class: "pill", "data-status": status }, status);
+
+/** @param {Child[]} content */
+export function toast(...content) {
+  const element = h("div", "toast", content);
+  fill(byId("toasts"), element);
+  setTimeout(() => element.remove(), 8000);
+}

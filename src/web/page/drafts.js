@@ -1,0 +1,66 @@
+// Words that were typed and not yet sent, kept in the browser.
+
+import { gateUrl } from "./api.js";
+import { inbox } from "./inbox.js";
+
+/**
+ * @typedef {object} Draft
+ * @property {InboxEntry} gate Enough to list it once the gate has closed.
+ * @property {string} words
+ * @property {[string, string][]} fields The form's names and values.
+ */
+
+/** Several projects may be served at one address, one after another. @param {string} name */
+const keyOf = (name) => `${inbox.project?.root}\n${name}`;
+
+/** @template Value @param {string} name @returns {Value | null} */
+export function recall(name) {
+  try {
+    return JSON.parse(localStorage.getItem(keyOf(name)) ?? "null");
+  } catch {
+    return null;
+  }
+}
+
+/** Returns whether the browser had room. @param {string} name @param {object | null} value */
+export function remember(name, value) {
+  try {
+    if (value) localStorage.setItem(keyOf(name), JSON.stringify(value));
+    else localStorage.removeItem(keyOf(name));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export const NOT_KEPT = "The browser cannot store this draft, so a reload would lose it.";
+
+/** @param {GateId} gate @returns {Draft | null} */
+export const draftOf = (gate) => recall(gateUrl(gate));
+
+/** @param {GateId} gate @param {Draft | null} draft */
+export const setDraft = (gate, draft) => remember(gateUrl(gate), draft);
+
+/** @returns {Draft[]} */
+export function allDrafts() {
+  try {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(keyOf("/runs/")));
+    return keys.sort().flatMap((key) => recall(key.slice(keyOf("").length)) ?? []);
+  } catch {
+    return [];
+  }
+}
+
+/** @param {HTMLFormElement} form @returns {Draft["fields"]} */
+export const fieldsOf = (form) =>
+  [...new FormData(form)].flatMap(([name, value]) => (typeof value === "string" ? [[name, value]] : []));
+
+/** @param {HTMLFormElement} form @param {Draft["fields"]} fields */
+export function restore(form, fields) {
+  for (const [name, value] of fields) {
+    for (const control of form.querySelectorAll(`[name="${CSS.escape(name)}"]`)) {
+      if (control instanceof HTMLTextAreaElement) control.value = value;
+      if (control instanceof HTMLInputElement && control.value === value) control.checked = true;
+    }
+  }
+}

@@ -1,0 +1,111 @@
+// What each kind of gate lets a person type, and the answers that this makes possible.
+
+import { field, h } from "../dom.js";
+
+/**
+ * @typedef {object} Choice
+ * @property {string} label
+ * @property {Record<string, string> | null} answer `null` while it cannot be given.
+ * @property {string} [look]
+ * @property {boolean} [shortcut] Whether Ctrl+Enter gives it.
+ * @property {boolean} [dropsWords] Whether what was typed is left out of it.
+ *
+ * @typedef {object} Form
+ * @property {HTMLElement[]} controls
+ * @property {() => string} words What the person has put in; empty if nothing.
+ * @property {(hasFiles: boolean) => Choice[]} choices Always the same ones, in the same order.
+ */
+
+/** @param {OpenGate} gate @returns {Form} */
+export function formFor(gate) {
+  if (gate.kind === "permission") return permission();
+  if (gate.kind === "questions") return questions(gate.request?.questions ?? []);
+  return reply(gate);
+}
+
+/** @param {OpenGate} gate @returns {Form} */
+function reply({ kind, text, draft, takes }) {
+  const isState = kind === "state";
+  const editor = h("textarea", { name: "reply", class: isState ? "editor tall" : "editor" });
+  editor.value = draft ?? (isState ? text : "");
+  const start = editor.value;
+  const hint = isState && takes.reply && "Correct the text or add to it, or approve it as it stands.";
+  return {
+    controls: [field("Your reply", editor, hint)],
+    words: () => (editor.value !== start && editor.value.trim() ? editor.value : ""),
+    choices(hasFiles) {
+      // An approval too sends the editor's text: the gate's file may hold words not seen here.
+      const response = editor.value;
+      const main = {
+        label: isState && response.trim() === text.trim() ? "Approve" : "Send reply",
+        answer: response.trim() || hasFiles ? { response } : null,
+        look: "primary",
+        shortcut: true,
+      };
+      const finish = { label: "Finish", answer: { action: "finish" }, dropsWords: true };
+      return [
+        ...(takes.reply ? [main] : []),
+        ...takes.commands.map((command) => ({ label: `/${command}`, answer: { command, response } })),
+        ...(takes.empty ? [finish] : []),
+      ];
+    },
+  };
+}
+
+/** @returns {Form} */
+function permission() {
+  const reason = h("textarea", { name: "reason", rows: 3 });
+  const words = () => reason.value.trim();
+  return {
+    controls: [field("Reason, if you deny", reason, "The agent reads it, and goes on.")],
+    words,
+    choices: () => [
+      { label: "Allow once", answer: { response: "/allow" }, look: "primary", dropsWords: true },
+      { label: "Allow for this run", answer: { response: "/allow run" }, dropsWords: true },
+      { label: "Allow always", answer: { response: "/allow always" }, dropsWords: true },
+      { label: "Deny", answer: { response: `/deny ${words()}` }, look: "danger", shortcut: Boolean(words()) },
+    ],
+  };
+}
+
+/** @param {Question[]} asked @returns {Form} */
+function questions(asked) {
+  const parts = asked.map(question);
+  const answers = () => parts.map((part) => part.answer());
+  const words = () => {
+    if (parts.length === 1 || !answers().some(Boolean)) return answers().join("");
+    const lines = answers().map((answer, index) => `${index + 1}. ${answer.replace(/\s+/g, " ")}`);
+    return lines.join("\n");
+  };
+  return {
+    controls: parts.map((part) => part.element),
+    words,
+    choices() {
+      const answer = answers().every(Boolean) ? { response: words() } : null;
+      return [{ label: "Send answer", answer, look: "primary", shortcut: true }];
+    },
+  };
+}
+
+/** @param {Question} asked @param {number} index */
+function question({ text, multiple, options }, index) {
+  /** @param {string} value @param {string} label @param {string} [description] */
+  const option = (value, label, description) => {
+    const input = h("input", { type: multiple ? "checkbox" : "radio", name: `pick-${index}`, value });
+    return h("label", "option", input, h("span", "", label, description && h("small", "", description)));
+  };
+  const own = h("textarea", { name: `own-${index}`, rows: 2 });
+  const element = h(
+    "fieldset",
+    "stack tight",
+    h("legend", "", text),
+    options.map(({ label, description }) => option(label, label, description)),
+    !multiple && option("", "None of these"),
+    field("In your own words", own),
+  );
+  const answer = () => {
+    const picked = [...element.querySelectorAll("input")].filter((input) => input.checked);
+    return [...picked.map((input) => input.value), own.value.trim()].filter(Boolean).join(", ");
+  };
+  return { element, answer };
+}

@@ -1,0 +1,50 @@
+// Tells the page what changes. A browser allows six connections to a host, so one tab holds the
+// stream, and passes its events on to the others.
+
+import { failedWith, get } from "./api.js";
+
+const RETRY_MS = 1500;
+const changes = new EventTarget();
+
+/** @param {(change: Change) => void} listener @param {AbortSignal} [signal] */
+export function onChange(listener, signal) {
+  changes.addEventListener("change", (event) => listener(/** @type {CustomEvent} */ (event).detail), {
+    signal,
+  });
+}
+
+/** Tells this tab alone. @param {Change} change */
+export function emit(change) {
+  changes.dispatchEvent(new CustomEvent("change", { detail: change }));
+}
+
+export function connect() {
+  if (!navigator.locks) return listen(emit);
+  const tabs = new BroadcastChannel("events");
+  tabs.onmessage = (message) => emit(message.data);
+  navigator.locks.request("events", () => {
+    listen((change) => {
+      tabs.postMessage(change);
+      emit(change);
+    });
+    // The lock passes on when this tab closes.
+    return new Promise(() => {});
+  });
+}
+
+/** @param {(change: Change) => void} tell */
+function listen(tell) {
+  const stream = new EventSource("/events");
+  stream.onopen = () => tell({ type: "connection", state: "live" });
+  stream.onmessage = (message) => tell(JSON.parse(message.data));
+  stream.onerror = async () => {
+    stream.close();
+    // A stream does not say why it failed, and a plain request does.
+    const state = await get("/project").then(() => /** @type {const} */ ("live"), connectionAfter);
+    tell({ type: "connection", state });
+    setTimeout(() => listen(tell), RETRY_MS);
+  };
+}
+
+/** @param {unknown} error @returns {Connection} */
+export const connectionAfter = (error) => (failedWith(error, 401) ? "stale" : "lost");

@@ -1,0 +1,112 @@
+// What a person can do to a run.
+
+import { post, runLink, url } from "../api.js";
+import { ask } from "../dialog.js";
+import { button, field, h, toast } from "../dom.js";
+import { money } from "../format.js";
+
+/** @param {string} id @param {() => void} changed */
+export function runActions(id, changed) {
+  /** @type {Run} */
+  let run;
+  /** @param {string} label @param {(run: Run) => Promise<boolean>} act @param {string} [look] */
+  const action = (label, act, look) =>
+    button(label, () => act(run).then(changed), { class: look, hidden: true });
+  const [resuming, saying] = [action("Resume", resume, "primary"), action("Say", say)];
+  const cancelling = action("Cancel run", cancel, "danger");
+  return {
+    element: h(
+      "div",
+      { class: "buttons", role: "group", "aria-label": `Steer ${id}` },
+      resuming,
+      saying,
+      cancelling,
+    ),
+    /** @param {Run} now */
+    show(now) {
+      run = now;
+      resuming.hidden = !run.resumable;
+      saying.hidden = cancelling.hidden = !run.alive && !run.resumable;
+    },
+  };
+}
+
+/** @param {number | null} [placeholder] */
+export const budgetInput = (placeholder) => h("input", { type: "number", min: 0, step: "any", placeholder });
+
+/** @param {HTMLInputElement} input */
+export const budgetOf = (input) => (input.value ? input.valueAsNumber : undefined);
+
+/** @param {Run} run */
+function resume(run) {
+  const budget = budgetInput();
+  return ask({
+    title: "Resume the run",
+    body: [
+      field(
+        "Budget in USD",
+        budget,
+        `For the whole run, which has cost ${money(run)}. Empty keeps it as it is.`,
+      ),
+    ],
+    confirm: "Resume",
+    act: () => post(url`/runs/${run.run_id}/resume`, { budget: budgetOf(budget) }),
+  });
+}
+
+/** @param {Run} run */
+function say(run) {
+  const text = h("textarea", { rows: 4, required: true });
+  const listening = run.agents.filter((agent) => agent.status !== "finished");
+  const agent = h(
+    "select",
+    "",
+    listening.map(({ id }) => h("option", "", id)),
+  );
+  return ask({
+    title: "Tell the agent something",
+    body: [
+      field("Message", text, "It is added to the agent's next prompt."),
+      listening.length > 1 && field("Agent", agent),
+    ],
+    confirm: "Send",
+    act: () => post(url`/runs/${run.run_id}/say`, { text: text.value, agent: agent.value || undefined }),
+  });
+}
+
+/** @param {Run} run */
+function cancel(run) {
+  return ask({
+    title: `Cancel ${run.run_id}?`,
+    body: [
+      h(
+        "p",
+        "",
+        "Its agents and scripts are stopped, and it cannot be resumed. Your files stay as they are.",
+      ),
+    ],
+    confirm: "Cancel run",
+    danger: true,
+    act: () => post(url`/runs/${run.run_id}/cancel`),
+  });
+}
+
+/** @param {string} id @param {Step} step */
+export function rewind(id, { step, state }) {
+  const files = h("input", { type: "checkbox" });
+  const hint = h("small", "", "The present ones are saved in git first.");
+  return ask({
+    title: `Rewind to step ${step}`,
+    body: [
+      h("p", "", `A new run will stand just before ${state}, paused. This one is not changed.`),
+      h("label", "option", files, h("span", "", "Put the files back as they were then", hint)),
+    ],
+    confirm: "Rewind",
+    async act() {
+      /** @type {Run} */
+      const run = await post(url`/runs/${id}/rewind`, { step, files: files.checked });
+      if (run.saved_files) toast("The files that were replaced are in ", h("code", "", run.saved_files));
+      location.hash = runLink(run.run_id);
+    },
+  });
+}

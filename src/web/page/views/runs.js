@@ -1,0 +1,84 @@
+// The project's runs, newest first.
+
+import { coalesced, get, runLink, url } from "../api.js";
+import { button, empty, fill, h, keyed, pill, problem } from "../dom.js";
+import { gist, money, plural, when } from "../format.js";
+import { onChange } from "../live.js";
+
+const PAGE = 100;
+
+/** @type {import("../main.js").View} */
+export default function runsView(root, signal) {
+  const start = () => h("a", { class: "button primary", href: "#/start" }, "Start a run");
+  const none = empty("No runs yet", "Runs show up here, whether they start on this page or in a terminal.");
+  const more = button("Show more", () => table.extend(PAGE));
+  none.hidden = more.hidden = true;
+  const table = runTable(signal, PAGE, (count, hasMore) => {
+    none.hidden = count > 0;
+    more.hidden = !hasMore;
+  });
+  fill(
+    root,
+    h("header", "title", h("h1", "", "Runs"), start()),
+    none,
+    table.element,
+    h("div", "buttons", more),
+  );
+}
+
+/**
+ * A live table of the unfinished runs, and the latest `limit` of the others.
+ * @param {AbortSignal} signal @param {number} limit
+ * @param {(count: number, hasMore: boolean) => void} [drawn]
+ */
+export function runTable(signal, limit, drawn) {
+  const [rows, error] = [h("div", "card table"), h("div")];
+  /** @type {Map<string, Run>} */
+  let runs = new Map();
+  /** What changed during a load, whose reply may be older. @type {Map<string, Run>} */
+  const meanwhile = new Map();
+
+  const draw = () => {
+    const all = [...runs.values()].sort((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at));
+    keyed(rows, all, (run) => run.run_id, row);
+    drawn?.(all.length, all.filter((run) => !run.alive && !run.resumable).length >= limit);
+  };
+  const load = async () => {
+    meanwhile.clear();
+    /** @type {Run[]} */
+    const loaded = await get(url`/runs?limit=${limit}`);
+    runs = new Map([...new Map(loaded.map((run) => [run.run_id, run])), ...meanwhile]);
+    fill(error);
+    draw();
+  };
+  const reload = coalesced(load, (failure) => fill(error, problem(failure)));
+  onChange((change) => {
+    if (change.type === "sync" || change.type === "removed") reload();
+    if (change.type !== "run") return;
+    for (const known of [runs, meanwhile]) known.set(change.run.run_id, change.run);
+    draw();
+  }, signal);
+  reload();
+  return {
+    element: h("div", "stack", error, rows),
+    /** @param {number} count */
+    extend(count) {
+      limit += count;
+      return reload();
+    },
+  };
+}
+
+/** @param {Run} run */
+function row(run) {
+  return h(
+    "a",
+    { class: "run-row", href: runLink(run.run_id) },
+    h("b", "", run.run_id),
+    pill(run.status),
+    h("span", "muted place", gist(run.result ?? run.reason ?? run.current_state ?? "")),
+    h("span", "figure", plural(run.steps, "step")),
+    h("span", "figure", money(run)),
+    h("span", "figure", when(run.started_at)),
+  );
+}
