@@ -4,9 +4,9 @@ use crate::support::{Project, Rule, Text, on};
 
 const START: &str = "feat/1_START.md --input idea.md";
 const IDEA: &str = "Add a dark mode.\n";
-const READ: &str = "# Read the feature document";
-const ANALYZE: &str = "# Analyze the feature document";
-const APPLY: &str = "# Apply the reply";
+pub const READ: &str = "# Read the feature document";
+pub const ANALYZE: &str = "# Analyze the feature document";
+pub const APPLY: &str = "# Apply the reply";
 const BUILD: &str = "# Build the feature";
 const REVISE: &str = "# Revise the build";
 
@@ -31,7 +31,7 @@ fn rules() -> [Rule; 8] {
     ]
 }
 
-fn project() -> Project {
+pub fn project() -> Project {
     Project::new().file("idea.md", IDEA).agent(rules())
 }
 

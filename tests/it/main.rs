@@ -25,6 +25,7 @@ mod kill;
 mod ledger;
 mod manifest;
 mod manual;
+mod page;
 mod permissions;
 mod pipeline;
 mod pipeline_settings;

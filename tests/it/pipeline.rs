@@ -25,7 +25,7 @@ pub fn history(project: &Project) -> String {
     lines.map(|(_, line)| line.to_owned() + "\n").collect()
 }
 
-const STORY: &str = "\
+pub const STORY: &str = "\
 [user]  Feature requested
 [system]  Spec generation started
 [openai]  Spec review (iteration 1): major issues found
@@ -121,10 +121,9 @@ impl Moment {
     }
 }
 
-fn story(kills: bool) -> Project {
-    let moments = VERBS.iter().flat_map(|(.., moments)| *moments);
-    let holds = moments.filter(|_| kills).filter_map(Moment::hold);
-    let rules = [
+/// The model's part in [`STORY`].
+pub fn rules() -> [Rule; 11] {
+    [
         on("# Write the spec")
             .create(SPEC, "It is dark.\n")
             .say("Written."),
@@ -150,7 +149,12 @@ fn story(kills: bool) -> Project {
         on_review(r"It is dark\.").finds(&["How dark?"]),
         on_review("color: black").finds(&["It is not navy."]),
         on_review("").finds(&[]),
-    ];
+    ]
+}
+
+fn story(kills: bool) -> Project {
+    let moments = VERBS.iter().flat_map(|(.., moments)| *moments);
+    let holds = moments.filter(|_| kills).filter_map(Moment::hold);
     let stall = if kills {
         "mkdir ../testing && sleep 600; "
     } else {
@@ -163,7 +167,7 @@ fn story(kills: bool) -> Project {
         )
         .file("../idea.md", "A dark theme.\n")
         .file("mine.txt", "staged\n")
-        .agent(holds.chain(rules));
+        .agent(holds.chain(rules()));
     project.shell("git add mine.txt; echo unstaged >> mine.txt");
     let index = project.shell("git ls-files --stage");
     project.run("feature new dark --from ../idea.md").exits(0);

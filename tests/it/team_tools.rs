@@ -25,7 +25,7 @@ fn plan(first: &str, second: &str) -> String {
     )
 }
 
-trait Teamwork {
+pub trait Teamwork {
     fn with_team(self) -> Self;
     fn with_login(self, first: &str, second: &str) -> Self;
     fn bind(&self, agent: &str, terms: &str);

@@ -1,0 +1,62 @@
+// Plays one scenario in Chromium: `node run.js SCENARIO LINK`, in the project that the link serves.
+// tests/it/page.rs sets each scene, and checks what was left on disk.
+
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+import * as features from "./features.js";
+import * as gates from "./gates.js";
+import * as live from "./live.js";
+import * as runs from "./runs.js";
+import { DESKTOP } from "./support.js";
+
+/** Only a hang takes this long, even on a busy machine. */
+const WATCHDOG_MS = 60_000;
+
+function findChromium() {
+  const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+  const places = process.env.PATH.split(delimiter).flatMap((folder) =>
+    names.map((name) => join(folder, name)),
+  );
+  const found = process.env.RUNNER_TEST_CHROMIUM || places.find(existsSync);
+  assert(found, "no Chromium: run scripts/test, or name one in RUNNER_TEST_CHROMIUM");
+  return found;
+}
+
+const [name, link] = process.argv.slice(2);
+const scenario = { ...features, ...gates, ...live, ...runs }[name];
+const browser = await chromium.launch({ executablePath: findChromium() });
+const context = await browser.newContext({ viewport: DESKTOP });
+context.setDefaultTimeout(WATCHDOG_MS);
+
+const faults = [];
+const expected = [];
+const origins = [new URL(link).origin];
+context.on("weberror", (error) => faults.push(error.error().stack));
+context.on("console", (message) => {
+  if (message.type() === "error") faults.push(`${message.text()} (${message.location().url})`);
+});
+context.on("request", (request) => {
+  if (!origins.includes(new URL(request.url()).origin)) faults.push(`a request to ${request.url()}`);
+});
+
+const page = await context.newPage();
+try {
+  await page.goto(link);
+  await scenario(page, {
+    /** Chromium logs each refused request as an error. */
+    expectError: (pattern) => expected.push(pattern),
+    expectOrigin: (url) => origins.push(new URL(url).origin),
+  });
+  assert.deepEqual(
+    faults.filter((fault) => !expected.some((pattern) => pattern.test(fault))),
+    [],
+  );
+} catch (error) {
+  console.error(faults, `\n${page.url()} shows:\n${await page.locator("body").innerText().catch(String)}`);
+  throw error;
+} finally {
+  await browser.close();
+}

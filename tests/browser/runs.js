@@ -1,0 +1,71 @@
+// Watching and steering a run, and the team's board.
+
+import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+
+import { button, dialog, look, press, sees, visit } from "./support.js";
+
+const inStatus = (page, status) => sees(page.getByRole("heading", { level: 1 }), status);
+
+export async function steering(page) {
+  await visit(page, "Runs");
+  await page.getByRole("link", { name: "first" }).click();
+  const log = page.getByRole("log");
+  await sees(log, "warming up");
+  await sees(page, "main at START.sh");
+  await press(page, "Say");
+  await page.getByLabel("Message").fill("Mind the gap.");
+  await look(page, "say");
+  await press(dialog(page), "Send");
+  await sees(log, "Mind the gap.");
+
+  writeFileSync("go", "");
+  await sees(log, "All done.");
+  await inStatus(page, "waiting");
+  await page.locator('.here[data-state="CHECK.md"]').waitFor();
+  assert.equal(await log.getByText("warming up").count(), 1);
+  const work = page.locator('[data-step="2"]');
+  await sees(work, /\$0\.\d+/);
+  await work.locator("summary").click();
+  await sees(work, "Do the work.");
+  await look(page, "run");
+
+  await press(page, "Cancel run");
+  await press(dialog(page), "Cancel run");
+  await inStatus(page, "cancelled");
+  await press(work, "Rewind to here");
+  await press(dialog(page), "Rewind");
+  await inStatus(page, "paused");
+  await press(page, "Resume");
+  await page.getByLabel("Budget").fill("5");
+  await press(dialog(page), "Resume");
+  await inStatus(page, "waiting");
+  await sees(log, "All done.");
+}
+
+export async function longRun(page) {
+  await page.getByRole("link", { name: "long" }).click();
+  await page.locator('[data-step="60"]').waitFor();
+  assert.equal(await page.locator("[data-step]").count(), 50);
+  await press(page, "Load earlier steps");
+  await page.locator('[data-step="1"]').waitFor();
+  assert.equal(await page.locator("[data-step]").count(), 60);
+  assert(await button(page, "Load earlier steps").isHidden());
+  await sees(page.locator(".diagram"), "×59");
+}
+
+export async function team(page) {
+  await visit(page, "Team");
+  const lane = (name) => page.getByRole("region", { name });
+  await sees(lane("In progress"), "Token store");
+  await sees(lane("To do"), "Waits for T-001");
+  await sees(page.getByRole("list", { name: "Agents" }), "beta");
+  await look(page, "team");
+
+  const plan = ".workflow-adapter/doc/feature_login/plan.md";
+  writeFileSync(plan, readFileSync(plan, "utf8").replace("IN_PROGRESS", "DONE"));
+  await sees(lane("Done"), "Token store");
+  await sees(lane("To do"), "ready");
+  writeFileSync(plan, readFileSync(plan, "utf8").replace("DONE", "NEARLY"));
+  await sees(page.getByRole("alert"), "is not a status");
+}

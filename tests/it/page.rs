@@ -1,0 +1,244 @@
+//! The page of `runner serve`, in Chromium. Each test sets a scene for a scenario in `tests/browser`.
+
+use std::env;
+
+use serde_json::json;
+
+use crate::support::{Project, Text, on, until_exists};
+use crate::team_tools::Teamwork;
+use crate::{feat, pipeline};
+
+/// One pixel.
+const GIF: &[u8] =
+    b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+
+#[track_caller]
+fn play(project: &Project, scenario: &str) {
+    let quoted = |text: &str| shlex::try_quote(text).unwrap().into_owned();
+    let passed_on = |name| Some(format!("{name}={}", quoted(&env::var(name).ok()?)));
+    let settings = ["RUNNER_TEST_CHROMIUM", "RUNNER_TEST_SCREENSHOTS"].map(passed_on);
+    let settings = Vec::from_iter(settings.into_iter().flatten()).join(" ");
+    let script = quoted(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/browser/run.js"));
+    let runner = quoted(env!("CARGO_BIN_EXE_runner"));
+    let server = project.serve("");
+    let node = format!("node {script} {scenario} {}", quoted(&server.link));
+    let said = project.shell(&format!("RUNNER={runner} {settings} {node} 2>&1; echo $?"));
+    assert!(said.lines().last() == Some("0"), "{said}");
+}
+
+#[test]
+fn feat_goes_from_start_to_done() {
+    let project = feat::project();
+    play(&project, "feat");
+    assert_eq!(project.status()["result"], "DONE");
+    project.model().turns()[2].prompt().has("+Make it navy.");
+    assert_eq!(project.read("dark.css"), "navy");
+}
+
+#[test]
+fn a_feature_goes_through_all_its_approvals() {
+    let project = Project::new()
+        .file(
+            ".runner/config.toml",
+            "[feature]\ntestCommand = 'cat contrast.css'",
+        )
+        .agent(pipeline::rules());
+    play(&project, "pipeline");
+    assert_eq!(pipeline::history(&project), pipeline::STORY);
+}
+
+#[test]
+fn an_artifact_is_edited_and_an_approval_forced() {
+    let project = pipeline::feature_at("code-review", "")
+        .file("docs/features/bad.status.md", "---\nstatus: done\n---\n");
+    play(&project, "editAndForce");
+    pipeline::history(&project).has("approved with --force (tests: failed)");
+}
+
+#[test]
+fn the_inbox_holds_every_kind_of_gate() {
+    const IDEA: &str = "Let people mark a task as done.\n";
+    const SECOND_ROUND: &str = "\
+# Marking a task as done
+
+Two points are still open. Write under any that is wrong.
+
+1. **`list` shows every line of the file.**
+   Assumption: a done task stays, with `[x]`.
+
+2. **A task may be marked twice.**
+   Assumption: the second time does nothing.
+";
+    let analysis = |text| {
+        on(feat::ANALYZE)
+            .write("HUMAN_PROMPT.md", text)
+            .say("Reported.")
+    };
+    let question = |text, multiple, options: [(&str, &str); 2]| {
+        let options = options.map(|(label, why)| json!({"label": label, "description": why}));
+        json!({"question": text, "header": "Release", "multiSelect": multiple, "options": options})
+    };
+    let questions = [
+        question(
+            "Which version comes next?",
+            false,
+            [("Minor", "1.3.0"), ("Patch", "1.2.1")],
+        ),
+        question(
+            "Which systems get a build?",
+            true,
+            [("Linux", "x86-64"), ("macOS", "arm64")],
+        ),
+    ];
+    let grown = format!("{IDEA}\n## Requirements\n- `todo.sh done N` marks task N.\n");
+    let project = Project::new()
+        .file("idea.md", IDEA)
+        .file("deploy/START.md", "Deploy.")
+        .file("release/START.md", "Release.")
+        .agent([
+            on(feat::READ).say("Read."),
+            analysis("# Marking a task as done\n").once(),
+            analysis(SECOND_ROUND),
+            on(feat::APPLY).write("idea.md", &grown).say("Applied."),
+            on("Deploy")
+                .bash("sh deploy.sh staging")
+                .say("<result>deployed</result>"),
+            on("Release")
+                .tool("AskUserQuestion", json!({"questions": questions}))
+                .say("<result>released</result>"),
+        ]);
+    project.run("feat --input idea.md --on-ask pause").exits(2);
+    play(&project, "everyKind");
+    project
+        .model()
+        .last()
+        .tool_results
+        .concat()
+        .has(r#"next?"="Minor""#)
+        .has(r#"build?"="Linux, macOS, and BSD""#);
+}
+
+#[test]
+fn a_draft_survives_a_reload_and_is_never_sent_blank() {
+    let project = Project::gated();
+    play(&project, "draftSurvives");
+    project.wait_for_text("reply.txt", "Teal, please.");
+}
+
+#[test]
+fn a_repeated_click_or_key_does_not_answer_the_next_gate() {
+    play(&Project::gated(), "nextGateIsSafe");
+}
+
+#[test]
+fn a_gate_answered_elsewhere_keeps_what_was_typed() {
+    play(&Project::gated(), "answeredElsewhere");
+}
+
+#[test]
+fn an_answer_that_comes_too_late_is_kept() {
+    play(&Project::gated(), "tooLate");
+}
+
+#[test]
+fn the_title_and_a_notification_announce_new_gates() {
+    play(&Project::gated(), "announcements");
+}
+
+#[test]
+fn many_tabs_share_one_stream() {
+    play(&Project::gated(), "manyTabs");
+}
+
+#[test]
+fn a_lost_connection_and_a_stale_token_are_shown_and_outlasted() {
+    let project = Project::gated();
+    play(&project, "restart");
+    project.wait_for_text("reply.txt", "Teal.");
+}
+
+#[test]
+fn a_permission_shows_the_exact_command() {
+    let rule = on("")
+        .bash("sh deploy.sh")
+        .bash("sh deploy.sh \u{202e}txt.eton");
+    let project = Project::new()
+        .file("deploy.sh", "echo ran >> deploy.log")
+        .state("START.md", "Work.")
+        .agent([rule.say("<result>deployed</result>")]);
+    let run = project.start("flow");
+    play(&project, "permission");
+    run.finish().ends_with("deployed");
+    assert_eq!(project.read("deploy.log"), "ran\n");
+    project.model().last().tool_results[0].has("Not on a Friday.");
+}
+
+#[test]
+fn files_are_shown_and_uploaded() {
+    let keep = r#"cp "$RUNNER_TASK_FOLDER/asks/$RUNNER_ASK_ID"/* got"#;
+    let first = r#"mkdir got; cp chart.gif "$RUNNER_TASK_FOLDER"; echo hi > "$RUNNER_TASK_FOLDER/notes.txt"
+        echo '<ask next="MORE" display_files="chart.gif,notes.txt" upload_slots="logo:image/png">Which logo?</ask>'"#;
+    let more = r#"echo '<ask next="END" upload_bucket="true" upload_max_count="2">More?</ask>'"#;
+    let project = Project::new()
+        .file("chart.gif", GIF)
+        .state("START.sh", first)
+        .state("MORE.sh", format!("{keep}; {more}"))
+        .state(
+            "END.sh",
+            format!("{keep}; echo '<result>received</result>'"),
+        );
+    play(&project, "upload");
+    assert_eq!(
+        project.shell("ls got; cat got/b.txt"),
+        "a.txt\nb.txt\nchart.gif\nlogo\nnotes.txt\nb.txt"
+    );
+}
+
+#[test]
+fn hostile_markdown_runs_no_script_and_loads_nothing() {
+    let gate = "---\ngate: {reply: END}\n---\n\
+        <script>window.ran = true</script>\n\n\
+        <img src=x onerror=\"window.ran = true\"> <iframe src=/inbox></iframe>\n\n\
+        ![pixel](/nothing.png) [click](javascript:window.ran=true) <style>* {display: none}</style>\n";
+    let project = Project::new()
+        .state("START.md", gate)
+        .state("END.sh", "echo '<result>done</result>'");
+    play(&project, "hostileMarkdown");
+}
+
+#[test]
+fn a_run_is_watched_told_cancelled_rewound_and_resumed() {
+    let start = format!(
+        "echo warming up >&2; {}; echo '<goto>WORK</goto>'",
+        until_exists("go")
+    );
+    let project = Project::new()
+        .state("START.sh", start)
+        .state(
+            "WORK.md",
+            "---\nallowed_transitions: [{tag: goto, target: CHECK}]\n---\nDo the work.",
+        )
+        .state("CHECK.md", "---\ngate: {reply: WORK}\n---\nIs it right?")
+        .agent([on("").bash("ls").say("All done.")]);
+    let _run = project.start("flow --run-id first");
+    play(&project, "steering");
+    project.model().turns()[0].prompt().has("Mind the gap.");
+    assert_eq!(
+        (project.runs().len(), project.model().turns().len()),
+        (2, 2)
+    );
+}
+
+#[test]
+fn a_long_timeline_loads_in_pages() {
+    let count = "echo >> laps; if [ $(wc -l < laps) -lt 60 ]; \
+        then echo '<goto>START</goto>'; else echo '<result>done</result>'; fi";
+    let project = Project::new().state("START.sh", count);
+    project.run("flow --run-id long").ends_with("done");
+    play(&project, "longRun");
+}
+
+#[test]
+fn the_board_follows_the_plan() {
+    play(&Project::new().with_login("IN_PROGRESS", "TODO"), "team");
+}
