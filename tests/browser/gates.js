@@ -149,6 +149,11 @@ export async function answeredElsewhere(page) {
   runner(["answer", "first", "Red."]);
   await sees(page, "This gate was answered with a command");
   await look(page, "answered-elsewhere");
+  park("second");
+  await titled(page, "(1) Inbox · runner");
+  await page.keyboard.type("keep going");
+  assert.match(page.url(), /first/, "typing on leads into no other gate");
+  runner(["cancel", "second"]);
 
   await page.goto(new URL("/", page.url()).href);
   await sees(page, "Not sent");

@@ -147,6 +147,7 @@ export class GatePane {
   #showClosed(gate) {
     if (this.phase === "sending" || this.phase === "closed") return;
     this.phase = "closed";
+    const wasTyping = this.element.contains(document.activeElement);
     let draft = this.#draft ?? draftOf(this.id);
     if (draft?.words.trim() === gate?.reply?.trim()) draft = null;
     setDraft(this.id, draft);
@@ -163,6 +164,8 @@ export class GatePane {
         h("details", "card", h("summary", "", "The answer that was taken"), h("pre", "padded", gate.reply)),
       gate && h("p", "", "Run ", h("a", { href: runLink(gate.run_id) }, gate.run_id)),
     );
+    // The rest of a sentence must not be taken for shortcuts, which lead into another gate.
+    if (wasTyping) (this.element.querySelector("textarea") ?? this.element).focus();
     dismiss(this.id);
   }
 }
