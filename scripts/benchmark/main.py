@@ -9,7 +9,7 @@ import platform
 import subprocess
 from pathlib import Path
 
-from . import gates, team, turns, workers
+from . import gates, serve, team, turns, workers
 from .harness import REPO, Case, scratch_bench
 
 DESCRIPTION = "Measures a release build against its targets, with Claude Code on a scripted model."
@@ -19,6 +19,7 @@ CASES: dict[str, Case] = {
     "waiting": gates.waiting,
     "fork": workers.fork,
     "wake": team.wake,
+    "serve": serve.serve,
 }
 
 

@@ -2,10 +2,8 @@
 // tests/it/page.rs sets each scene, and checks what was left on disk.
 
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
-import { chromium } from "playwright-core";
 
+import { launch } from "./chromium.js";
 import * as features from "./features.js";
 import * as gates from "./gates.js";
 import * as live from "./live.js";
@@ -15,19 +13,9 @@ import { DESKTOP } from "./support.js";
 /** Only a hang takes this long, even on a busy machine. */
 const WATCHDOG_MS = 60_000;
 
-function findChromium() {
-  const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
-  const places = process.env.PATH.split(delimiter).flatMap((folder) =>
-    names.map((name) => join(folder, name)),
-  );
-  const found = process.env.RUNNER_TEST_CHROMIUM || places.find(existsSync);
-  assert(found, "no Chromium: run scripts/test, or name one in RUNNER_TEST_CHROMIUM");
-  return found;
-}
-
 const [name, link] = process.argv.slice(2);
 const scenario = { ...features, ...gates, ...live, ...runs }[name];
-const browser = await chromium.launch({ executablePath: findChromium() });
+const browser = await launch();
 const context = await browser.newContext({ viewport: DESKTOP });
 context.setDefaultTimeout(WATCHDOG_MS);
 
