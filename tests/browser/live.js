@@ -37,6 +37,10 @@ export async function manyTabs(page) {
   }
   park("first");
   for (const tab of tabs) await titled(tab, "(1) Runs · runner");
+  const fetched = await tabs[0].evaluate(() =>
+    performance.getEntriesByType("resource").filter((file) => file.name.endsWith(".js") && file.transferSize),
+  );
+  assert.deepEqual(fetched, [], "a further tab takes the page from the cache");
   await page.close();
   park("second");
   for (const tab of tabs) await titled(tab, "(2) Runs · runner");

@@ -63,7 +63,9 @@ async function enter(target, signal) {
   const root = h("div", "page");
   fill(byId("view"), root);
   if (!target) return fill(root, empty("There is no such page", h("a", { href: "#/" }, "Go to the inbox")));
-  const view = await target.load();
+  const view = await target.load().catch(() => {
+    throw new Error("This view cannot be loaded. Check that runner serve is running, and reload the page.");
+  });
   if (!signal.aborted) return view.default(root, signal, target.id ?? "");
 }
 
