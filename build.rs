@@ -7,12 +7,10 @@ fn main() -> io::Result<()> {
     for folder in ["states", "src/web/page", "src/machine"] {
         println!("cargo::rerun-if-changed={folder}");
     }
-    // A checkpoint is good only for the rules that made it, and a browser's cache for one page.
-    for (name, folder) in [("MACHINE", "src/machine"), ("PAGE", "src/web/page")] {
-        let mut hasher = DefaultHasher::new();
-        hash(Path::new(folder), &mut hasher)?;
-        println!("cargo::rustc-env=RUNNER_{name}={:016x}", hasher.finish());
-    }
+    // A checkpoint is good only for the rules that made it.
+    let mut rules = DefaultHasher::new();
+    hash(Path::new("src/machine"), &mut rules)?;
+    println!("cargo::rustc-env=RUNNER_MACHINE={:016x}", rules.finish());
     Ok(())
 }
 

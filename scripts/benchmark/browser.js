@@ -49,7 +49,7 @@ for await (const line of createInterface({ input: process.stdin })) {
     await page?.close();
     page = await browser.newPage();
     await page.addInitScript(noteMarks);
-    await sleep(300); // A person finds the browser idle, and not still setting up its tab.
+    await sleep(1000); // A person finds the browser idle, and not still setting up its tab.
     await page.goto(open, { waitUntil: "commit" });
   }
   const time = await page.evaluate((args) => window.lastOf(args), [marks, PATIENCE_MS]);

@@ -1,32 +1,88 @@
-//! The page's own files, which are built into the binary.
+//! The page, which is built into the binary and sent as one document.
+//!
+//! Each request costs a browser several milliseconds, so the modules travel inside an import map.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use axum::extract::Path;
 use axum::http::header;
 use axum::response::{Html, IntoResponse};
-use include_dir::{Dir, include_dir};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use include_dir::{Dir, File, include_dir};
+use regex::{Captures, Regex};
+use serde_json::json;
 
-use super::reply::{Fault, Reply};
+use super::reply::{Fault, POLICY, Reply};
+use crate::sys::fs;
+use crate::workflow::template;
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/web/page");
 
-/// A folder under `/page/` whose name changes with the files, so that a browser may keep them.
-const EDITION: &str = concat!(env!("RUNNER_PAGE"), "/");
+static IMPORT_MAP: LazyLock<String> = LazyLock::new(|| {
+    let mut imports = BTreeMap::new();
+    add_modules(&PAGE, &mut imports);
+    json!({ "imports": imports }).to_string()
+});
 
-pub async fn index() -> Html<String> {
-    Html(include_str!("page/index.html").replace("/page/", &format!("/page/{EDITION}")))
+pub async fn index() -> impl IntoResponse {
+    let nonce = uuid::Uuid::new_v4().simple().to_string();
+    let page = template::render(include_str!("page/index.html"), &|name| match name {
+        "nonce" => Some(nonce.clone()),
+        "imports" => Some(IMPORT_MAP.clone()),
+        "icon" => Some(data_url("image/svg+xml", include_str!("page/icon.svg"))),
+        "early" => Some(include_str!("page/early.js").to_owned()),
+        "style" => Some(STYLE.concat()),
+        _ => None,
+    });
+    let policy = format!("{POLICY}; script-src 'nonce-{nonce}' 'strict-dynamic'");
+    ([(header::CONTENT_SECURITY_POLICY, policy)], Html(page))
 }
 
+const STYLE: [&str; 3] = [
+    include_str!("page/style/base.css"),
+    include_str!("page/style/inbox.css"),
+    include_str!("page/style/views.css"),
+];
+
+/// One of the page's sources by itself.
 pub async fn file(Path(path): Path<String>) -> Reply<impl IntoResponse> {
-    let (name, caching) = match path.strip_prefix(EDITION) {
-        Some(name) => (name, "private, max-age=31536000, immutable"),
-        None => (path.as_str(), "no-store"),
+    let file = (PAGE.get_file(&path))
+        .ok_or_else(|| Fault::missing(format!("the page has no `{path}`")))?;
+    let kind = mime_guess::from_path(&path).first_or_text_plain();
+    Ok((
+        [(header::CONTENT_TYPE, format!("{kind}; charset=utf-8"))],
+        file.contents(),
+    ))
+}
+
+fn add_modules(folder: &Dir, imports: &mut BTreeMap<String, String>) {
+    folder
+        .dirs()
+        .for_each(|folder| add_modules(folder, imports));
+    for file in folder
+        .files()
+        .filter(|file| file.path().extension().is_some_and(|it| it == "js"))
+    {
+        let name = format!("page/{}", file.path().display());
+        let source = format!("{}//# sourceURL={name}", with_mapped_imports(file));
+        imports.insert(name, data_url("text/javascript", &source));
+    }
+}
+
+/// Nothing is relative to a `data:` URL, so each import gets its name in the map.
+fn with_mapped_imports(module: &File) -> String {
+    static RELATIVE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(\.\.?/[a-z/]+\.js)""#).expect("a literal regex"));
+    let mapped = |import: &Captures| {
+        let path = fs::normalize(&fs::parent(module.path()).join(&import[1]));
+        format!(r#""page/{}""#, path.display())
     };
-    let file =
-        (PAGE.get_file(name)).ok_or_else(|| Fault::missing(format!("the page has no `{path}`")))?;
-    let kind = mime_guess::from_path(name).first_or_text_plain();
-    let headers = [
-        (header::CONTENT_TYPE, format!("{kind}; charset=utf-8")),
-        (header::CACHE_CONTROL, caching.into()),
-    ];
-    Ok((headers, file.contents()))
+    RELATIVE
+        .replace_all(&String::from_utf8_lossy(module.contents()), mapped)
+        .into_owned()
+}
+
+fn data_url(kind: &str, content: &str) -> String {
+    format!("data:{kind};base64,{}", BASE64_STANDARD.encode(content))
 }

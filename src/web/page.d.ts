@@ -186,3 +186,8 @@ type Said = { agent?: string } & (
   | { type: "gate_answered"; channel: string }
   | { type: "ended"; status: string; reason?: string }
 );
+
+interface Window {
+  /** By path: the requests of early.js, each until it is used. */
+  askedEarly: Map<string, Promise<Response>>;
+}

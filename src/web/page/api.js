@@ -32,7 +32,9 @@ export const runLink = (id) => url`#/runs/${id}`;
 export async function call(method, path, body) {
   const json = { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   const content = body instanceof FormData ? { body } : body && json;
-  const response = await fetch(path, { method, ...content }).catch(() => {
+  const early = method === "GET" && window.askedEarly.get(path);
+  window.askedEarly.delete(path);
+  const response = await (early || fetch(path, { method, ...content })).catch(() => {
     throw new ApiError(0, "The server cannot be reached. Is runner serve still running?");
   });
   if (response.ok) return response.json();

@@ -5,6 +5,8 @@ import { byId, empty, fill, h, problem } from "./dom.js";
 import { refreshTimes } from "./format.js";
 import { inbox, watchInbox } from "./inbox.js";
 import { connect, onChange } from "./live.js";
+import inboxView from "./views/inbox.js";
+import runView from "./views/run.js";
 
 /**
  * A view fills `root`, and stops listening when `signal` says that it has left. It may return a
@@ -25,9 +27,9 @@ function route(name, id) {
   switch (name) {
     case "":
     case "gate":
-      return { tab: "inbox", title: "Inbox", load: () => import("./views/inbox.js") };
+      return { tab: "inbox", title: "Inbox", load: async () => ({ default: inboxView }) };
     case "runs":
-      if (id) return { tab: name, title: id, load: () => import("./views/run.js"), id };
+      if (id) return { tab: name, title: id, load: async () => ({ default: runView }), id };
       return { tab: name, title: "Runs", load: () => import("./views/runs.js") };
     case "start":
       return { tab: name, title: "Start", load: () => import("./views/start.js") };

@@ -1,0 +1,7 @@
+// Runs before anything else, and asks for the first view's data while the rest is being parsed.
+
+{
+  const run = /^#(\/runs\/[\w.-]+)$/.exec(location.hash)?.[1];
+  const paths = run ? [run, `${run}/steps?limit=50`, `${run}/graph`] : ["/inbox", "/project"];
+  window.askedEarly = new Map(paths.map((path) => [path, fetch(path)]));
+}
