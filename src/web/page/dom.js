@@ -128,3 +128,7 @@ export function toast(...content) {
   fill(byId("toasts"), element);
   setTimeout(() => element.remove(), 8000);
 }
+
+/** Resolves once the next frame is on screen. A hidden tab has no frames, and does not wait. */
+export const afterPaint = () =>
+  new Promise((resolve) => (document.hidden ? resolve(0) : requestAnimationFrame(() => setTimeout(resolve))));

@@ -1,7 +1,7 @@
 // Starts the page, and shows the view that the address names.
 
 import { announceGates, setTitle } from "./announce.js";
-import { byId, empty, fill, h, problem } from "./dom.js";
+import { afterPaint, byId, empty, fill, h, problem } from "./dom.js";
 import { refreshTimes } from "./format.js";
 import { inbox, watchInbox } from "./inbox.js";
 import { connect, onChange } from "./live.js";
@@ -89,8 +89,11 @@ onChange((change) => {
   }
 });
 announceGates();
-watchInbox();
-connect();
+// Whatever the first view can do without waits until that view is on screen.
+const drawn = Promise.allSettled(window.askedEarly.values()).then(afterPaint);
+if (window.askedEarly.has("/inbox")) watchInbox();
+else drawn.then(watchInbox);
+drawn.then(connect);
 addEventListener("hashchange", show);
 setInterval(refreshTimes, 20_000);
 show();

@@ -14,7 +14,7 @@ export function graphPanel(id) {
       const graphs = await get(url`/runs/${id}/graph`);
       keyed(figures, graphs, (graph) => graphs.indexOf(graph), figure);
       const now = JSON.stringify(graphs.map((graph) => graph.agents));
-      if (now !== places) centre(figures);
+      if (now !== places) requestAnimationFrame(() => centre(figures));
       places = now;
     },
   };

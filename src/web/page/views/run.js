@@ -1,7 +1,7 @@
 // One run: where it stands, what it says, and how it got there.
 
 import { coalesced, gateLink, get, url } from "../api.js";
-import { fill, h, keyed, pill, problem, redraw } from "../dom.js";
+import { afterPaint, fill, h, keyed, pill, problem, redraw } from "../dom.js";
 import { duration, gist, money, plural, when } from "../format.js";
 import { onChange } from "../live.js";
 import { runActions } from "../run/actions.js";
@@ -28,7 +28,7 @@ export default function runView(root, signal, id) {
     redraw(summary, run, heading);
     keyed(notes, notesOn(run), (note) => note.href ?? note.look, note);
     actions.show(run);
-    output.follow(run);
+    afterPaint().then(() => latest && !signal.aborted && output.follow(latest));
   };
   /** @param {unknown} failure */
   const fail = (failure) => {
