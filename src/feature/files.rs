@@ -190,7 +190,7 @@ impl Feature {
         if status_file.exists() {
             return Err(taken(&status_file));
         }
-        std::fs::create_dir_all(fs::parent(&status_file)).at(fs::parent(&status_file))?;
+        fs::create_parent(&status_file)?;
         match request {
             Some(_) if request_file.exists() => return Err(taken(&request_file)),
             None if request_file.exists() => {}

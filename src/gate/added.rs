@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp};
 
 use super::compose::ANSWER_HEADING;
-use super::pattern;
+use crate::sys::pattern;
 
 /// Fewer shared words in a row than this are a coincidence.
 const RUN: usize = 3;

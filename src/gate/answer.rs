@@ -4,12 +4,13 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+use super::added;
 use super::attachments::{self, Upload};
 use super::command::{self, Command, undecorated};
 use super::hint::slashed;
 use super::page::{Hint, Page, tidy};
-use super::{added, pattern};
 use crate::machine::{Answer, Gate, GateKind, Meaning, Need, Question, Span};
+use crate::sys::pattern;
 use crate::sys::{fs, text};
 
 /// What a channel other than the file says.

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::{Desk, hint};
 use crate::journal::RunFolder;
 use crate::machine::{AgentState, MAIN, Run};
 use crate::sys::fs;
+use crate::sys::sync::Locked;
 use crate::sys::text;
 
 const PLAIN: &str = "HUMAN_PROMPT.md";
@@ -58,7 +59,7 @@ impl Claims {
         if agent.gate_file.as_ref() == Some(&own) {
             return Ok(own);
         }
-        let mut holders = self.holders.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut holders = self.holders.locked();
         let holder = match holders.get(&plain).cloned() {
             Some(Holder::Agent(id)) if !uses(run, &id, &plain) => {
                 self.contest(run, agent, &plain)?
@@ -88,7 +89,7 @@ impl Claims {
 
     /// Gives up the names of a run that is over, which spares the next run a replay of this one.
     pub fn release(&self) -> io::Result<()> {
-        let holders = self.holders.lock().unwrap_or_else(PoisonError::into_inner);
+        let holders = self.holders.locked();
         let ours = holders
             .iter()
             .filter(|(_, holder)| matches!(holder, Holder::Agent(_)));

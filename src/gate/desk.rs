@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -20,6 +20,7 @@ use super::page::{self, Page};
 use super::watch::{Cues, Watch};
 use crate::machine::Gate;
 use crate::sys::fs::{self, At};
+use crate::sys::sync::Locked;
 
 /// What the human should hear of. `gate` is an id.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,10 +52,6 @@ struct Shared {
     watch: Option<Mutex<Watch>>,
     open: Mutex<HashMap<PathBuf, Judge>>,
     closed: Mutex<HashMap<PathBuf, Aftermath>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Desk {
@@ -93,7 +90,7 @@ impl Desk {
     pub fn post(&self, gate: &Gate) -> io::Result<()> {
         let path = &gate.file;
         self.last_look(path);
-        let last = lock(&self.0.closed).remove(path);
+        let last = self.0.closed.locked().remove(path);
         let content = Content::of(path);
         let text = content.text();
         // Half a hint may be any round's.
@@ -107,7 +104,10 @@ impl Desk {
             let page = page::render(gate, &gate.text, None);
             self.swap(path, &content, Some(page.as_bytes()))?;
         }
-        lock(&self.0.open).insert(path.clone(), Judge::new(gate, self.0.timing));
+        self.0
+            .open
+            .locked()
+            .insert(path.clone(), Judge::new(gate, self.0.timing));
         Ok(())
     }
 
@@ -187,7 +187,7 @@ impl Desk {
 
     fn cues(&self, path: &Path) -> Cues {
         let watch = self.0.watch.as_ref();
-        watch.map_or_else(Cues::default, |watch| lock(watch).subscribe(path))
+        watch.map_or_else(Cues::default, |watch| watch.locked().subscribe(path))
     }
 
     fn tell(&self, path: &Path, news: &str) {

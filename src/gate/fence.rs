@@ -1,5 +1,7 @@
 //! Markdown code fences, inside which nothing is a command.
 
+use crate::sys::markdown;
+
 /// Follows a text line by line.
 #[derive(Default)]
 pub struct Fences<'a> {
@@ -10,14 +12,11 @@ impl<'a> Fences<'a> {
     /// Takes the next line, and says whether it belongs to a fenced block.
     pub fn covers(&mut self, line: &'a str) -> bool {
         let line = line.trim();
-        let sign = if line.starts_with('~') { '~' } else { '`' };
-        let info = line.trim_start_matches(sign);
-        let fence = &line[..line.len() - info.len()];
-        match self.open {
-            Some(open) if fence.starts_with(open) && info.is_empty() => self.open = None,
-            Some(_) => {}
-            None if fence.len() >= 3 && !info.contains('`') => self.open = Some(fence),
-            None => return false,
+        match (self.open, markdown::fence_mark(line)) {
+            (Some(open), Some(mark)) if mark == line && mark.starts_with(open) => self.open = None,
+            (Some(_), _) => {}
+            (None, Some(mark)) => self.open = Some(mark),
+            (None, None) => return false,
         }
         true
     }

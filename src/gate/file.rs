@@ -47,7 +47,7 @@ impl Content {
 /// between, which would otherwise be lost.
 pub fn swap(path: &Path, seen: &Content, new: Option<&[u8]>) -> io::Result<Option<Vec<u8>>> {
     if let (Content::Missing, Some(new)) = (seen, new) {
-        std_fs::create_dir_all(fs::parent(path)).at(path)?;
+        fs::create_parent(path)?;
         match fs::create(path, new) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             result => return result.map(|()| None),

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::pattern;
 use crate::machine::{Gate, GateKind, Need};
+use crate::sys::pattern;
 use crate::sys::text;
 
 const OPENING: &str = "<!-- runner gate";

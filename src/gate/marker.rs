@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::pattern;
+use crate::sys::pattern;
 
 pub const MARKER: &str = "<!-- COMPOSING -->";
 const SQUEEZED: &str = "<!--COMPOSING-->";

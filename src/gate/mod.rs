@@ -31,12 +31,3 @@ pub use compose::{ask_text, request_text, state_text, without_answer_place};
 pub use desk::{Desk, Notice};
 pub use hint::instructions;
 pub use judge::Settle;
-
-/// Declares a regex that is compiled on its first use.
-macro_rules! pattern {
-    ($name:ident = $source:expr) => {
-        static $name: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a literal regex"));
-    };
-}
-use pattern;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
@@ -11,6 +11,7 @@ use tokio::sync::watch;
 
 use super::file;
 use crate::sys::fs;
+use crate::sys::sync::Locked;
 
 /// The latest thing that happened to a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,10 +35,7 @@ impl Watch {
     pub fn subscribe(&mut self, path: &Path) -> Cues {
         let path = file::resolve(path);
         let receiver = {
-            let mut listeners = self
-                .listeners
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner);
+            let mut listeners = self.listeners.locked();
             listeners.retain(|_, sender| !sender.is_closed());
             let sender = listeners.entry(path.clone());
             sender
@@ -65,7 +63,7 @@ fn start(listeners: Arc<Listeners>) -> notify::Result<RecommendedWatcher> {
             }
             _ => Stir::Changed,
         };
-        let listeners = listeners.lock().unwrap_or_else(PoisonError::into_inner);
+        let listeners = listeners.locked();
         // Of a rename's two paths, the first has had an event of its own.
         if let Some(sender) = event.paths.last().and_then(|path| listeners.get(path)) {
             sender.send_replace(stir);

@@ -1,20 +1,16 @@
 //! A reviewer's reply, read with suspicion, and written as markdown.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::{Deserializer, Map, Value};
 
 use super::Schema;
 use super::schema::{FLAG, MAJOR, RISK, SUMMARY};
+use crate::sys::pattern;
 use crate::sys::text;
 
 type Object = Map<String, Value>;
 
-/// Finds the flag in broken JSON too, and twice in one object.
-static STATED_FLAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r#""{FLAG}"\s*:\s*(true|false)"#)).expect("a literal regex")
-});
+// Finds the flag in broken JSON too, and twice in one object.
+pattern!(STATED_FLAG = &format!(r#""{FLAG}"\s*:\s*(true|false)"#));
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Review {

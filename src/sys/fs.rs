@@ -44,9 +44,8 @@ pub fn put(path: &Path, text: Option<&str>) -> io::Result<()> {
     let Some(text) = text else {
         return remove(path);
     };
-    fs::create_dir_all(parent(path))
-        .and_then(|()| fs::write(path, text))
-        .at(path)
+    create_parent(path)?;
+    fs::write(path, text).at(path)
 }
 
 fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
@@ -76,7 +75,17 @@ pub fn parent(path: &Path) -> &Path {
     }
 }
 
-/// Creates the folder and its parents, readable by their owner only.
+/// Creates the folder and its parents, unless they exist.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path).at(path)
+}
+
+/// Creates the folders above a file that is about to be written.
+pub fn create_parent(path: &Path) -> io::Result<()> {
+    create_folder(parent(path))
+}
+
+/// As [`create_folder`], but readable by their owner only.
 pub fn private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     builder.recursive(true).mode(0o700).create(path).at(path)

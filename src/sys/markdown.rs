@@ -90,6 +90,15 @@ pub fn read_with_front_matter<T: DeserializeOwned>(path: &Path) -> io::Result<(T
     Ok((parsed, source[body..].trim().to_owned()))
 }
 
+/// The run of backticks or tildes that starts `line`, if that could open or close a code fence.
+/// For readers that go line by line, and have their own rule for what may stand before it.
+pub fn fence_mark(line: &str) -> Option<&str> {
+    let sign = line.chars().next().filter(|c| ['`', '~'].contains(c))?;
+    let info = line.trim_start_matches(sign);
+    let mark = &line[..line.len() - info.len()];
+    (mark.len() >= 3 && !info.contains('`')).then_some(mark)
+}
+
 pub fn fences(markdown: &str) -> Vec<Range<usize>> {
     let is_fence =
         |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(kind)) if kind.is_fenced());

@@ -8,8 +8,18 @@ pub mod markdown;
 pub mod period;
 pub mod process;
 pub mod secret;
+pub mod sync;
 pub mod text;
 pub mod yaml;
 
 #[cfg(test)]
 pub mod property;
+
+/// Declares a regex that is compiled on its first use.
+macro_rules! pattern {
+    ($name:ident = $source:expr) => {
+        static $name: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a literal regex"));
+    };
+}
+pub(crate) use pattern;

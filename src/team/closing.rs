@@ -41,7 +41,7 @@ impl TeamFeature {
             self.messages_folder(),
             self.messages_folder().join("archive"),
         );
-        std::fs::create_dir_all(&archive).at(&archive)?;
+        fs::create_folder(&archive)?;
         for name in names_in(&messages, "", ".md")?
             .iter()
             .map(|name| format!("{name}.md"))

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::names_in;
 use super::{REVIEWER, Team};
-use crate::sys::fs::{self, At};
+use crate::sys::fs;
 use crate::sys::markdown;
 use crate::sys::period::timestamp;
 
@@ -153,7 +153,7 @@ impl Team {
         Self::check_name(&state.agent_name)?;
         let path = self.state_file(&state.agent_name);
         let front = serde_yaml::to_string(state).map_err(io::Error::other)?;
-        std::fs::create_dir_all(fs::parent(&path)).at(fs::parent(&path))?;
+        fs::create_parent(&path)?;
         fs::replace(
             &path,
             format!("---\n{front}---\n\n{}\n", state.prompt.trim()),

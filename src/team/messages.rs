@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::names_in;
 use super::{Team, TeamFeature, USER};
-use crate::sys::fs::{self, At};
+use crate::sys::fs;
 use crate::sys::period::timestamp;
 use crate::sys::{markdown, text, yaml};
 
@@ -209,7 +209,7 @@ impl TeamFeature {
         }
         Team::check_name(&draft.from)?;
         let (now, folder) = (Utc::now(), self.messages_folder());
-        std::fs::create_dir_all(&folder).at(&folder)?;
+        fs::create_folder(&folder)?;
         let stem = format!(
             "from_{}_to_{}_{}",
             draft.from,

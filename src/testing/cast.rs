@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -18,6 +18,7 @@ use crate::journal::RunFolder;
 use crate::machine::{AgentState, Cause, Channel, Event, Failure, Gate, GateKind};
 use crate::review::{Opinion, Question, Review, Verdict};
 use crate::steps::StandIns;
+use crate::sys::sync::Locked;
 use crate::sys::{fs, text};
 use crate::workflow::{Scope, stem};
 
@@ -108,7 +109,7 @@ impl Cast {
     }
 
     fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.notes.locked()
     }
 
     fn visits(&self, key: &str) -> impl Iterator<Item = &Visit> + use<'_> {

@@ -33,11 +33,14 @@ pub struct ArtifactView {
     pub path: String,
 }
 
-/// Whether this is a run of the pipeline on that feature.
+/// Whether this is a run of the pipeline on that feature, from its first state.
 pub fn is_run_of(feature_id: &str, run: &Run) -> bool {
-    run.start.scope.name() == "feature"
-        && stem(&run.start.state) == "1_START"
-        && run.start.input.as_deref() == Some(feature_id)
+    works_on(feature_id, "feature", run) && stem(&run.start.state) == "1_START"
+}
+
+/// Whether this is a run of that workflow on that feature.
+pub fn works_on(feature_id: &str, workflow: &str, run: &Run) -> bool {
+    run.start.scope.name() == workflow && run.start.input.as_deref() == Some(feature_id)
 }
 
 impl FeatureView {

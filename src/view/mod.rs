@@ -7,7 +7,7 @@ mod graph;
 mod steps;
 
 pub use board::Board;
-pub use feature::{FeatureView, is_run_of};
+pub use feature::{FeatureView, is_run_of, works_on};
 pub use graph::GraphView;
 
 pub use steps::{StepLog, StepView};

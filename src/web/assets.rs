@@ -10,11 +10,12 @@ use axum::http::header;
 use axum::response::{Html, IntoResponse};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use include_dir::{Dir, File, include_dir};
-use regex::{Captures, Regex};
+use regex::Captures;
 use serde_json::json;
 
 use super::reply::{Fault, POLICY, Reply};
 use crate::sys::fs;
+use crate::sys::pattern;
 use crate::workflow::template;
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/web/page");
@@ -72,8 +73,7 @@ fn add_modules(folder: &Dir, imports: &mut BTreeMap<String, String>) {
 
 /// Nothing is relative to a `data:` URL, so each import gets its name in the map.
 fn with_mapped_imports(module: &File) -> String {
-    static RELATIVE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(\.\.?/[a-z/]+\.js)""#).expect("a literal regex"));
+    pattern!(RELATIVE = r#""(\.\.?/[a-z/]+\.js)""#);
     let mapped = |import: &Captures| {
         let path = fs::normalize(&fs::parent(module.path()).join(&import[1]));
         format!(r#""page/{}""#, path.display())

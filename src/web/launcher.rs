@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -13,6 +13,7 @@ use tokio::process::Command;
 use super::TOKEN_VARIABLE;
 use super::reply::{Fault, Reply};
 use crate::sys::process::DETACH_COMMAND;
+use crate::sys::sync::Locked;
 use crate::sys::text;
 
 /// A process keeps its locks for a moment after its last record.
@@ -62,7 +63,7 @@ impl Launcher {
     /// As [`Self::start`], once the last command for the same subject has let go.
     pub async fn continue_with(&self, launch: Launch) -> Reply<String> {
         let turn = {
-            let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut turns = self.turns.locked();
             turns.retain(|_, turn| Arc::strong_count(turn) > 1);
             turns.entry(launch.subject.clone()).or_default().clone()
         };

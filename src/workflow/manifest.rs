@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_yaml::{Mapping, Value};
 
 use super::{Problem, Severity};
+use crate::sys::pattern;
 use crate::sys::{text, yaml};
 
 /// Its name in a folder or zip.
@@ -134,8 +134,7 @@ impl Manifest {
         &self,
         mut value_of: impl FnMut(&str) -> String,
     ) -> BTreeMap<String, String> {
-        static REFERENCE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\{([^}]+)\}").expect("a literal regex"));
+        pattern!(REFERENCE = r"\$\{([^}]+)\}");
         let expand = |(name, value): (&String, &String)| {
             let value = REFERENCE.replace_all(value, |found: &Captures| value_of(&found[1]));
             (name.clone(), value.into_owned())

@@ -1,11 +1,10 @@
 //! `{{name}}` placeholders, and the names that a variable may have.
 
-use std::sync::LazyLock;
+use regex::Captures;
 
-use regex::{Captures, Regex};
+use crate::sys::pattern;
 
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\{\{([A-Za-z0-9_-]+)\}\}").expect("a valid regex"));
+pattern!(PLACEHOLDER = r"\{\{([A-Za-z0-9_-]+)\}\}");
 
 /// One pass, so a value is never itself a template. An unset variable stays as typed.
 pub fn render(template: &str, value_of: &dyn Fn(&str) -> Option<String>) -> String {

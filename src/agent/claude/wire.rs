@@ -1,12 +1,13 @@
 //! The lines that pass to and from Claude Code. Unknown kinds and fields are skipped.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+
+use crate::sys::pattern;
 
 #[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -240,9 +241,7 @@ pub fn parse(line: &str) -> Event {
 
 /// JavaScript can cut a string in the middle of a character, and will write out the half.
 fn without_lone_surrogates(line: &str) -> String {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)").expect("a literal regex")
-    });
+    pattern!(ESCAPE = r"(?i)\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)");
     let mend = |escape: &Captures| match escape.get(1) {
         Some(_) => char::REPLACEMENT_CHARACTER.to_string(),
         None => escape[0].to_owned(),

@@ -18,6 +18,7 @@ use crate::feature::{Entry, Feature, Stage};
 use crate::journal::RunFolder;
 use crate::machine::{Anchor, Run};
 use crate::sys::fs;
+use crate::view::works_on;
 
 const MERGED: &str = "Merged";
 
@@ -130,13 +131,9 @@ fn take(here: &Surroundings, id: &str, command: &str) -> Result<(Feature, File)>
     Ok((feature, turn))
 }
 
-fn is_of(run: &Run, workflow: &str, feature: &Feature) -> bool {
-    run.start.scope.name() == workflow && run.start.input.as_ref() == Some(&feature.id)
-}
-
 fn unfinished_run(here: &Surroundings, feature: &Feature) -> Result<Option<RunFolder>> {
     let mut runs = here.project.replay_unfinished()?.into_iter();
-    Ok(runs.find_map(|(folder, run)| is_of(&run, "feature-pr", feature).then_some(folder)))
+    Ok(runs.find_map(|(folder, run)| works_on(&feature.id, "feature-pr", &run).then_some(folder)))
 }
 
 /// Where BUILDER's conversation stands, if a run that built the feature is still here.
@@ -144,7 +141,7 @@ fn builder(feature: &Feature) -> Result<Option<Anchor>> {
     let anchor = |run: &Run| run.agents()[0].sessions.get("BUILDER")?.anchor.clone();
     Ok((feature.project.all_runs()?.iter())
         .filter_map(|folder| folder.replay().ok())
-        .filter(|run| is_of(run, "feature", feature))
+        .filter(|run| works_on(&feature.id, "feature", run))
         .filter_map(|run| Some((run.started_at, anchor(&run)?)))
         .max_by_key(|(started, _)| *started)
         .map(|(_, anchor)| anchor))

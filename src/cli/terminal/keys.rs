@@ -15,6 +15,7 @@ use crate::gate::inbox::{self, Letter};
 use crate::gate::{self, Response};
 use crate::journal::RunFolder;
 use crate::machine::{Channel, Gate, GateKind, Need};
+use crate::sys::sync::Locked;
 
 /// A key counts only if it stands alone: someone typing in the wrong window answers nothing.
 const ALONE: Timespec = Timespec {
@@ -113,7 +114,7 @@ impl Keys {
 
 impl Shared {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.locked()
     }
 
     /// Reads single keys while a gate is open. What was typed before it opened is dropped.

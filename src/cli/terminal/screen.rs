@@ -1,9 +1,11 @@
 //! Lines that scroll, above a few live ones. It can be lent to an editor.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::sys::sync::Locked;
 
 #[derive(Clone)]
 pub struct Screen(Arc<Mutex<Shared>>);
@@ -31,7 +33,7 @@ impl Screen {
     }
 
     fn shared(&self) -> MutexGuard<'_, Shared> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.locked()
     }
 
     pub fn is_live(&self) -> bool {

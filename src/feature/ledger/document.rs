@@ -11,7 +11,7 @@ use super::phase::{Lifecycle, Phase};
 use super::{relative, spell, splice};
 use crate::feature::Feature;
 use crate::sys::edit::Editable;
-use crate::sys::fs::{self, At};
+use crate::sys::fs;
 use crate::sys::period::timestamp;
 use crate::sys::yaml;
 
@@ -137,7 +137,7 @@ impl Ledger {
             percentage(self.count(COMPLETED), self.count(TOTAL)),
         );
         let Some(mut file) = self.file else {
-            std::fs::create_dir_all(fs::parent(&self.path)).at(&self.path)?;
+            fs::create_parent(&self.path)?;
             return fs::create(&self.path, spell::document(&self.root));
         };
         splice::rewrite(&mut file, &self.root).ok_or_else(|| {

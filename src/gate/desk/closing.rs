@@ -4,12 +4,13 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Desk, Notice, lock};
+use super::{Desk, Notice};
 use crate::gate::answer::interpret;
 use crate::gate::file::{self, Content};
 use crate::gate::late::{Aftermath, Author};
 use crate::gate::page::{Page, tidy};
 use crate::machine::{Answer, Channel, Gate, GateKind};
+use crate::sys::sync::Locked;
 
 const LATE: &str = "got a save after the answer was taken";
 
@@ -18,7 +19,10 @@ impl Desk {
     /// is a gate that timed out or was withdrawn.
     pub fn close(&self, gate: &Gate, answer: Option<(&Answer, Channel)>) -> io::Result<()> {
         let path = &gate.file;
-        let superseded = lock(&self.0.open)
+        let superseded = self
+            .0
+            .open
+            .locked()
             .get(path)
             .is_some_and(|judge| judge.gate_id() != gate.id);
         if superseded || self.is_closed(gate) {
@@ -49,8 +53,11 @@ impl Desk {
         if known != content {
             self.write(path, &content, &known)?;
         }
-        lock(&self.0.open).remove(path);
-        lock(&self.0.closed).insert(path.clone(), Aftermath::new(gate, known, reply));
+        self.0.open.locked().remove(path);
+        self.0
+            .closed
+            .locked()
+            .insert(path.clone(), Aftermath::new(gate, known, reply));
         self.watch_late(gate);
         Ok(())
     }
@@ -73,11 +80,11 @@ impl Desk {
     /// Takes a last look at every file, and stops watching.
     pub fn finish(&self) {
         self.look_late(None, |_| {});
-        lock(&self.0.closed).clear();
+        self.0.closed.locked().clear();
     }
 
     fn is_closed(&self, gate: &Gate) -> bool {
-        let closed = lock(&self.0.closed);
+        let closed = self.0.closed.locked();
         closed
             .get(&gate.file)
             .is_some_and(|last| last.gate.id == gate.id)
@@ -103,7 +110,7 @@ impl Desk {
                 let Some(desk) = shared.upgrade().map(Desk) else {
                     break;
                 };
-                let mut closed = lock(&desk.0.closed);
+                let mut closed = desk.0.closed.locked();
                 let Some(last) = closed
                     .get_mut(&gate.file)
                     .filter(|last| last.gate.id == gate.id)
@@ -126,7 +133,7 @@ impl Desk {
     /// Looks at the closed gate's file at `path`, or at all of them, and `then` notes something.
     fn look_late(&self, path: Option<&Path>, then: impl Fn(&mut Aftermath)) {
         let path = path.map(file::resolve);
-        for (file, last) in lock(&self.0.closed).iter_mut() {
+        for (file, last) in self.0.closed.locked().iter_mut() {
             if path
                 .as_ref()
                 .is_none_or(|path| *path == file::resolve(file))

@@ -4,11 +4,12 @@ use std::io;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::{Desk, Notice, lock};
+use super::{Desk, Notice};
 use crate::gate::file::{self, Content};
 use crate::gate::judge::{Judge, Step, Writer};
 use crate::gate::watch::Stir;
 use crate::machine::{Answer, Gate};
+use crate::sys::sync::Locked;
 
 #[derive(PartialEq)]
 struct Snapshot {
@@ -81,7 +82,7 @@ impl Desk {
 
     fn judge<T>(&self, gate: &Gate, ask: impl FnOnce(&mut Judge) -> T) -> T {
         let fresh = || Judge::new(gate, self.0.timing);
-        let mut open = lock(&self.0.open);
+        let mut open = self.0.open.locked();
         let judge = open.entry(gate.file.clone()).or_insert_with(fresh);
         if judge.gate_id() != gate.id {
             *judge = fresh();

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_yaml::{Mapping, Value};
 
 use super::{ORCHESTRATOR, REVIEWER, Team, WORKER_NAMES};
-use crate::sys::fs::{self, At};
+use crate::sys::fs;
 use crate::sys::text;
 
 const COLORS: [&str; 6] = ["blue", "green", "yellow", "cyan", "orange", "pink"];
@@ -199,7 +199,7 @@ impl Team {
 const SETTINGS: &str = ".claude/settings.json";
 
 fn write(path: &Path, content: &str) -> io::Result<()> {
-    std::fs::create_dir_all(fs::parent(path)).at(fs::parent(path))?;
+    fs::create_parent(path)?;
     fs::replace(path, content)
 }
 

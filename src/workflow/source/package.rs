@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::document::Document;
 use crate::sys::fs::{self, At};
+use crate::sys::sync::Locked;
 use crate::workflow::Problem;
 
 /// Files by their path within the workflow.
@@ -49,7 +50,7 @@ impl Package {
             file.ctime_nsec(),
         ];
         let stamp = (file.ino(), file.len(), times);
-        let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cache = CACHE.locked();
         if let Some((_, package)) = cache.get(path).filter(|(known, _)| *known == stamp) {
             return Ok(package.clone());
         }
@@ -60,7 +61,7 @@ impl Package {
 
     /// Writes its files into `folder`, unless it has done so before.
     pub fn unpack(&self, folder: &Path) -> io::Result<()> {
-        let mut done = (self.unpacked_in.lock()).unwrap_or_else(PoisonError::into_inner);
+        let mut done = self.unpacked_in.locked();
         if done.contains(folder) && folder.is_dir() {
             return Ok(());
         }

@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 
 use super::scan::{Found, scan};
+use crate::sys::markdown;
 
 pub fn meant(message: &str) -> Vec<Found> {
     let tags = scan(message).tags;
@@ -75,11 +76,7 @@ pub fn quoted(message: &str, tags: &[Found]) -> Vec<bool> {
 
 /// The run of backticks or tildes by which `line` opens or closes a fence.
 fn fence(line: &str) -> Option<&str> {
-    let line = line.trim_start_matches([' ', '\t', '>']);
-    let mark = line.chars().next().filter(|c| ['`', '~'].contains(c))?;
-    let info = line.trim_start_matches(mark);
-    let run = &line[..line.len() - info.len()];
-    (run.len() >= 3 && !info.contains('`')).then_some(run)
+    markdown::fence_mark(line.trim_start_matches([' ', '\t', '>']))
 }
 
 /// For each `mark` in the paragraph, whether it stands between two equal runs of backticks.

@@ -2,11 +2,9 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::{Tag, TagName};
+use crate::sys::pattern;
 
 pub const ATTRIBUTES: &str = r#"(?:(?-u:\s+[\w-]+\s*=\s*)(?:"[^"]*"|'[^']*'))*"#;
 
@@ -20,13 +18,12 @@ pub fn names(keep: fn(TagName) -> bool) -> String {
     names.join("|")
 }
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+pattern!(TOKEN = &opening_or_closing_tag());
+
+fn opening_or_closing_tag() -> String {
     let names = names(|_| true);
-    Regex::new(&format!(
-        r"</(?:{names})(?-u:\s*)>|<(?:{names}){ATTRIBUTES}(?-u:\s*)>"
-    ))
-    .expect("a valid regex")
-});
+    format!(r"</(?:{names})(?-u:\s*)>|<(?:{names}){ATTRIBUTES}(?-u:\s*)>")
+}
 
 pub struct Found {
     pub tag: Tag,

@@ -1,23 +1,21 @@
 //! Finds tags in a script's output as it arrives, holding on to as little of it as it can.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::Tag;
 use super::scan::{ATTRIBUTES, names, scan};
+use crate::sys::pattern;
 use crate::sys::text::{self, LIMIT};
 
-/// A tag that has begun, and that more output could complete.
-static UNFINISHED: LazyLock<Regex> = LazyLock::new(|| {
+pattern!(UNFINISHED = &unfinished_tag());
+
+/// Matches a tag that has begun, and that more output could complete.
+fn unfinished_tag() -> String {
     let (any, with_text) = (names(|_| true), names(|name| name.takes_text()));
     let half_an_attribute = r#"(?-u:\s*[\w-]*\s*)(?:=(?-u:\s*)(?:"[^"]*|'[^']*)?)?"#;
     let half_a_body = r"(?-u:\s*)>[^<]*(?:<(?-u:[/\w-]*\s*))?";
-    let pattern = format!(
+    format!(
         r"<(?:{with_text}){ATTRIBUTES}(?-u:\s*)>|<(?:{any}){ATTRIBUTES}(?:{half_a_body}|{half_an_attribute})\z|<(?-u:[\w-]{{0,20}})\z"
-    );
-    Regex::new(&pattern).expect("a valid regex")
-});
+    )
+}
 
 #[derive(Default)]
 pub struct Stream {

@@ -13,7 +13,7 @@ use super::seat::Seat;
 use crate::cli::error::{Exit, Result};
 use crate::cli::states::{required, set};
 use crate::cli::terminal;
-use crate::sys::fs::{self, At};
+use crate::sys::fs;
 use crate::sys::text;
 use crate::team::{self, Team, TeamFeature};
 use crate::workflow::tags;
@@ -82,7 +82,7 @@ impl Tool {
     fn settings(&self) -> Result<()> {
         let (team, folder) = (self.team(), &self.feature.folder);
         let workers = team.workers()?;
-        std::fs::create_dir_all(folder.join("messages/archive")).at(folder)?;
+        fs::create_folder(&folder.join("messages/archive"))?;
         let inside = |path: PathBuf| {
             path.strip_prefix(&team.project.root)
                 .unwrap_or(&path)
