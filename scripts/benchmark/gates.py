@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from .harness import Bench, Figure, gate_state, prompt_state
+from .harness import Bench, Figure, gate_state, prompt_state, ps, resident_mib
 
 MARKER = "<!-- COMPOSING -->"
 
@@ -28,14 +28,6 @@ def save(bench: Bench) -> Iterator[Figure]:
             samples.append((time.perf_counter() - start) * 1000)
     yield Figure("save to next state, median", median(samples), "ms", limit=50)
     yield Figure(f"save to next state, slowest of {len(samples)}", max(samples), "ms", limit=50)
-
-
-def ps(field: str, pid: int) -> str:
-    return subprocess.check_output(["ps", "-o", f"{field}=", "-p", str(pid)], text=True).strip()
-
-
-def resident_mib(pid: int) -> float:
-    return int(ps("rss", pid)) / 1024
 
 
 def cpu_seconds(pid: int) -> float:

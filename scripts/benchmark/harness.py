@@ -137,6 +137,17 @@ def milliseconds(action: Callable[[], object], times: int) -> list[float]:
     return samples
 
 
+def ps(field: str, pid: int) -> str:
+    return subprocess.check_output(["ps", "-o", f"{field}=", "-p", str(pid)], text=True).strip()
+
+
+def resident_mib(pid: int, peak: bool = False) -> float:
+    """Only Linux knows the peak; elsewhere it is the present figure."""
+    if peak and (status := Path(f"/proc/{pid}/status")).exists():
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
+    return int(ps("rss", pid)) / 1024
+
+
 def prompt_state(goto: str) -> str:
     return f"---\nallowed_transitions: [{{tag: goto, target: {goto}}}]\n---\n{PROMPT}"
 

@@ -9,7 +9,7 @@ import platform
 import subprocess
 from pathlib import Path
 
-from . import gates, serve, team, turns, workers
+from . import gates, growth, serve, team, turns, workers
 from .harness import REPO, Case, scratch_bench
 
 DESCRIPTION = "Measures a release build against its targets, with Claude Code on a scripted model."
@@ -19,6 +19,11 @@ CASES: dict[str, Case] = {
     "waiting": gates.waiting,
     "fork": workers.fork,
     "wake": team.wake,
+    "script": growth.script,
+    "long": growth.long,
+    "many": growth.many,
+    "loud": growth.loud,
+    "start": growth.start,
     "serve": serve.serve,
 }
 
