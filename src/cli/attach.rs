@@ -9,8 +9,7 @@ use super::terminal::{self, Bystander};
 use crate::agent::claude::Sessions;
 use crate::config::Flags;
 use crate::driver;
-use crate::gate::inbox::Letter;
-use crate::machine::Phase;
+use crate::machine::{Letter, Phase};
 
 #[derive(Args)]
 pub struct AttachArgs {

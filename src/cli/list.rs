@@ -20,14 +20,14 @@ pub struct ListArgs {
 
 pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
     let mut runs = Vec::new();
-    for folder in here.project.all_runs()? {
-        match folder.overview() {
+    for overview in here.project.overviews()? {
+        match overview {
             Ok(run) if args.unfinished && run.is_over() => {}
             Ok(run) => runs.push(run),
             Err(error) => terminal::say(&terminal::warning(&error.to_string())),
         }
     }
-    runs.sort_by_key(|run| std::cmp::Reverse(run.started_at));
+    runs.sort_by_cached_key(|run| std::cmp::Reverse(run.started_at));
     if args.json {
         terminal::print_json(&runs)?;
     } else if runs.is_empty() {

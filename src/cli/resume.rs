@@ -10,10 +10,10 @@ use super::surroundings::Surroundings;
 use super::terminal::{self, Bystander};
 use crate::config::Flags;
 use crate::driver;
-use crate::gate::inbox::{self, Letter};
+use crate::gate::inbox;
 use crate::gate::{self, Response};
 use crate::journal::RunFolder;
-use crate::machine::Channel;
+use crate::machine::{Channel, Letter};
 
 #[derive(Args)]
 pub struct ResumeArgs {

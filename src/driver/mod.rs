@@ -1,21 +1,27 @@
 //! The loop: ask the machine what is next, have a step do it, journal what came of it.
 
-mod advance;
-mod flights;
+mod crew;
 mod local;
 mod mail;
-mod notify;
-mod pool;
 mod rewind;
 mod signals;
 
-pub use local::{AtGate, Attendant, Driver, Outcome};
+pub use local::{AtGate, Attendant, Driver};
 pub use mail::{Verdict, answer, bar_stand_ins, cancel, say, send};
 pub use rewind::Rewind;
 
 use crate::agent::Progress;
 use crate::gate::Notice;
-use crate::machine::{Gate, Record, Run};
+use crate::machine::{Ending, Gate, Record, Run};
+
+pub struct Outcome {
+    /// It paused because its attendant left it at a gate state.
+    pub left_at_gate: bool,
+    pub run: Run,
+    pub ending: Ending,
+    /// The signal that stopped it, if one did.
+    pub signal: Option<i32>,
+}
 
 /// Whoever shows a run to a person. It hears of a record only once that is durable.
 pub trait Observer {

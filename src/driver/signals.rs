@@ -2,15 +2,15 @@
 
 use std::io;
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::signal::unix::{self, SignalKind, signal};
 
 pub struct Signals {
-    interrupt: Signal,
-    terminate: Signal,
-    bell: Signal,
+    interrupt: unix::Signal,
+    terminate: unix::Signal,
+    bell: unix::Signal,
 }
 
-pub enum Heard {
+pub enum Signal {
     /// SIGINT or SIGTERM, by number.
     Stop(i32),
     /// There is a letter in the inbox.
@@ -26,17 +26,17 @@ impl Signals {
         })
     }
 
-    pub async fn next(&mut self) -> Heard {
+    pub async fn next(&mut self) -> Signal {
         tokio::select! {
-            _ = self.interrupt.recv() => Heard::Stop(SignalKind::interrupt().as_raw_value()),
-            _ = self.terminate.recv() => Heard::Stop(SignalKind::terminate().as_raw_value()),
-            _ = self.bell.recv() => Heard::Bell,
+            _ = self.interrupt.recv() => Signal::Stop(SignalKind::interrupt().as_raw_value()),
+            _ = self.terminate.recv() => Signal::Stop(SignalKind::terminate().as_raw_value()),
+            _ = self.bell.recv() => Signal::Bell,
         }
     }
 
     pub async fn stop(&mut self) -> i32 {
         loop {
-            if let Heard::Stop(number) = self.next().await {
+            if let Signal::Stop(number) = self.next().await {
                 return number;
             }
         }

@@ -5,36 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use chrono::Utc;
-use serde::{Deserialize, Serialize};
 
 use super::attachments::{self, Upload};
 use crate::journal::RunFolder;
-use crate::machine::{Anchor, Answer, Channel};
+use crate::machine::Letter;
 use crate::sys::fs::{self, At};
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub enum Letter {
-    Answer {
-        gate: String,
-        answer: Answer,
-        channel: Channel,
-    },
-    Cancel,
-    Say {
-        agent: String,
-        text: String,
-    },
-    /// The user carried the conversation on `from` there.
-    Attach {
-        agent: String,
-        from: Anchor,
-        anchor: Anchor,
-    },
-    Retry {
-        agent: String,
-    },
-}
 
 /// A letter's place in the inbox, which it keeps until what it says is in the journal.
 pub struct Ticket {

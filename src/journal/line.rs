@@ -1,6 +1,8 @@
 //! One line of a journal: a JSON object that opens with the format's version and closes with a
 //! checksum of all that comes before it.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -67,5 +69,9 @@ pub fn decode(line: &[u8]) -> Result<Line, Unreadable> {
 
 /// Reads a file of one line that may be missing, torn or of another build, and can be done without.
 pub fn read_disposable<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    serde_json::from_str(verify(&std::fs::read(path).ok()?).ok()?).ok()
+    let mut line = Vec::new();
+    BufReader::new(File::open(path).ok()?)
+        .read_until(b'\n', &mut line)
+        .ok()?;
+    serde_json::from_str(verify(&line).ok()?).ok()
 }

@@ -1,10 +1,10 @@
 //! A project's `.runner` folder, and the runs in it.
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{io, thread};
 
 use super::RunFolder;
-use crate::machine::Run;
+use crate::machine::{Overview, Run};
 use crate::sys::fs::{self, At};
 
 #[derive(Clone, Debug)]
@@ -68,6 +68,31 @@ impl Project {
     /// Every run that got as far as its first record, in no order.
     pub fn all_runs(&self) -> io::Result<Vec<RunFolder>> {
         self.runs_in(&self.runs(), RunFolder::exists)
+    }
+
+    /// Where each run stands, in no order. The time goes to opening files, so the cores share it.
+    pub fn overviews(&self) -> io::Result<Vec<io::Result<Overview>>> {
+        let folders = self.runs_in(&self.runs(), |_| true)?;
+        let read = |folders: &[RunFolder]| -> Vec<_> {
+            let overviews = folders.iter().map(|folder| (folder, folder.overview()));
+            let runs = overviews.filter(|(folder, overview)| overview.is_ok() || folder.exists());
+            runs.map(|(_, overview)| overview).collect()
+        };
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let mut shares = folders.chunks(folders.len().div_ceil(cores).max(256));
+        thread::scope(|scope| {
+            let own = shares.next().unwrap_or_default();
+            let others =
+                shares.map(|share| thread::Builder::new().spawn_scoped(scope, || read(share)));
+            let others = others.collect::<io::Result<Vec<_>>>()?;
+            let mut all = read(own);
+            all.extend(
+                others
+                    .into_iter()
+                    .flat_map(|other| other.join().unwrap_or_default()),
+            );
+            Ok(all)
+        })
     }
 
     /// Those that may not be over; only a replay can tell for sure.

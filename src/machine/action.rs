@@ -49,7 +49,22 @@ pub enum Posing<'a> {
     Request(&'a Request),
 }
 
+impl Action<'_> {
+    /// Whether it writes a file that must not be ahead of the journal.
+    pub fn follows_a_sync(&self) -> bool {
+        matches!(
+            self,
+            Self::PostGate(_) | Self::CloseGate(..) | Self::FileReview(..)
+        )
+    }
+}
+
 impl Run {
+    pub fn next_for(&self, id: &str) -> Option<(&AgentState, Action<'_>)> {
+        let agent = self.agent(id)?;
+        Some((agent, self.next(agent)?))
+    }
+
     /// `None` while the agent has only to wait.
     pub fn next<'a>(&'a self, agent: &'a AgentState) -> Option<Action<'a>> {
         if let Some(pending) = &agent.gate {

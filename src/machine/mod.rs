@@ -8,9 +8,11 @@ mod agent;
 mod apply;
 mod event;
 mod gate;
+mod letter;
 mod options;
 mod overview;
 mod run;
+mod schedule;
 mod trail;
 mod transition;
 mod turn;
@@ -23,9 +25,11 @@ pub use event::{
     Status, Work,
 };
 pub use gate::*;
+pub use letter::{Letter, Reading};
 pub use options::{OnAsk, Options};
 pub use overview::{GateOverview, Overview};
 pub use run::{MAIN, Run, Standstill};
+pub use schedule::{Cue, News, Nudge, Schedule};
 pub use trail::Trail;
 pub use transition::{Ask, Destination, Fork, Move, Transition};
 pub use turn::*;

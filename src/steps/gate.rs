@@ -7,10 +7,11 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use tokio::sync::oneshot;
 
-use super::{Context, Report};
-use crate::gate::{self, Notice, attachments};
+use super::Context;
+use crate::gate::{self, attachments};
 use crate::machine::{
-    AgentState, Answer, Channel, Event, Gate, GateKind, Meaning, Need, Posing, Revision, Run, Span,
+    AgentState, Answer, Channel, Event, Gate, GateKind, Meaning, Need, News, Posing, Revision, Run,
+    Span,
 };
 use crate::sys::period::{self, Period};
 use crate::sys::{fs, text};
@@ -147,9 +148,7 @@ pub fn post(context: &Context, gate: &Gate) -> io::Result<Event> {
 pub async fn watch(context: Arc<Context>, gate: Gate) -> io::Result<Event> {
     let (judged, first_look) = oneshot::channel();
     let unanswered = || {
-        context.report(Report::Unanswered {
-            agent: gate.agent.clone(),
-        });
+        context.announce(&gate.agent, News::Unanswered);
         let _ = judged.send(());
     };
     let timeout = async {
@@ -183,7 +182,7 @@ pub fn close(
     {
         let warning =
             format!("the permission holds for this run only, since it could not be saved: {error}");
-        context.report(Report::Desk(Notice::Message(warning)));
+        context.tell(warning);
     }
     context.desk.close(gate, answer)?;
     Ok(Event::GateClosed {

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::{Context, Deadline, Report};
 use crate::agent::{EditRuling, Host, Progress};
 use crate::journal::OutputKind;
-use crate::machine::{AgentState, Event, Failure, Meaning, Need, Request, Span};
+use crate::machine::{AgentState, Event, Failure, Meaning, Need, News, Request, Span};
 use crate::sys::fs::{self, At};
 use crate::sys::period::timestamp;
 use crate::sys::text;
@@ -132,7 +132,7 @@ impl Host for TurnHost {
             request,
             decision,
         });
-        let _at_gate = AtGate::new(&self.at_gate);
+        let _at_gate = AtGate::new(self);
         match decided.await {
             Ok(meaning) => meaning,
             // The run is ending, and will stop the turn. Silence is not a denial.
@@ -182,17 +182,18 @@ fn add_to_log(log: &Path, progress: &Progress) -> io::Result<()> {
 }
 
 /// Holds the deadline's clock, also for a request that the agent takes back.
-struct AtGate<'a>(&'a watch::Sender<bool>);
+struct AtGate<'a>(&'a TurnHost);
 
 impl<'a> AtGate<'a> {
-    fn new(flag: &'a watch::Sender<bool>) -> Self {
-        flag.send_replace(true);
-        Self(flag)
+    fn new(host: &'a TurnHost) -> Self {
+        host.at_gate.send_replace(true);
+        Self(host)
     }
 }
 
 impl Drop for AtGate<'_> {
     fn drop(&mut self) {
-        self.0.send_replace(false);
+        self.0.at_gate.send_replace(false);
+        self.0.context.announce(&self.0.agent, News::AsksNoMore);
     }
 }

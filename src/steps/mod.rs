@@ -28,13 +28,13 @@ pub use script::ScriptStep;
 pub use snapshot::snapshot;
 pub use stand_ins::StandIns;
 pub use turn::{TurnStep, setup};
-pub use wait::{Nudge, WaitStep};
+pub use wait::WaitStep;
 
 use crate::agent::Progress;
 use crate::config::Config;
 use crate::gate::{Claims, Desk, Notice};
 use crate::journal::RunFolder;
-use crate::machine::{AgentState, Event, Failure, Meaning, Request, Run, Visit};
+use crate::machine::{AgentState, Event, Failure, Meaning, News, Request, Run, Visit};
 use crate::review::Reviewer;
 use crate::sys::process::Keeper;
 
@@ -53,9 +53,9 @@ pub struct Context {
 
 /// What a step says while it is still at work.
 pub enum Report {
-    Event {
+    News {
         agent: String,
-        event: Event,
+        news: News,
     },
     Progress {
         agent: String,
@@ -65,15 +65,6 @@ pub enum Report {
         agent: String,
         request: Request,
         decision: oneshot::Sender<Meaning>,
-    },
-    /// Whatever the gate's file held when the watch began, it was no answer.
-    Unanswered {
-        agent: String,
-    },
-    /// A wait state's script is not content. `round` is of the last [`Nudge::Check`] before it ran.
-    Idle {
-        agent: String,
-        round: Option<u64>,
     },
     Desk(Notice),
 }
@@ -93,11 +84,20 @@ impl Context {
         let _ = self.reports.send(report);
     }
 
-    fn record(&self, agent: &str, event: Event) {
-        self.report(Report::Event {
+    fn announce(&self, agent: &str, news: News) {
+        self.report(Report::News {
             agent: agent.to_owned(),
-            event,
+            news,
         });
+    }
+
+    fn record(&self, agent: &str, event: Event) {
+        self.announce(agent, News::Event(event));
+    }
+
+    /// Has the user told.
+    pub fn tell(&self, message: String) {
+        self.report(Report::Desk(Notice::Message(message)));
     }
 
     fn progress(&self, agent: &str, progress: Progress) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::config::Config;
 use crate::journal::RunFolder;
 use crate::machine::AgentState;
-use crate::sys::text;
+use crate::sys::{process, text};
 use crate::workflow::template;
 
 pub struct Variables<'a> {
@@ -67,14 +67,10 @@ impl Variables<'_> {
                 env.insert(format!("{prefix}_{}", name.to_uppercase()), value);
             }
         }
-        if let Ok(program) = std::env::current_exe() {
-            // Linux says so of a program that was upgraded while it ran.
-            let program = program.to_string_lossy();
-            env.insert(
-                "RUNNER_BIN".into(),
-                program.trim_end_matches(" (deleted)").into(),
-            );
-        }
+        env.insert(
+            "RUNNER_BIN".into(),
+            process::own_program().display().to_string(),
+        );
         env
     }
 }

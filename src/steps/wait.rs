@@ -7,18 +7,11 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::script::ScriptStep;
-use super::{Context, Deadline, Report};
-use crate::machine::{AgentState, Event, Exit, Failure, Visit};
+use super::{Context, Deadline};
+use crate::machine::{AgentState, Event, Exit, Failure, News, Nudge, Visit};
 use crate::sys::changes::Changes;
 use crate::sys::{fs, text};
 use crate::workflow::WaitSettings;
-
-/// What the driver says to a waiting agent when no other can move.
-pub enum Nudge {
-    /// Look once more, in case the last change is yet to be noticed. The number is echoed back.
-    Check(u64),
-    Stall,
-}
 
 pub struct WaitStep {
     context: Arc<Context>,
@@ -64,10 +57,7 @@ impl WaitStep {
                 Ok((false, exit)) => exit.output,
                 Err(failure) => return Event::failed(failure),
             };
-            self.context.report(Report::Idle {
-                agent: self.agent.clone(),
-                round,
-            });
+            self.context.announce(&self.agent, News::Idle(round));
             tokio::select! {
                 biased;
                 () = stop.cancelled() => return Event::stopped(),

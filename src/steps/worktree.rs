@@ -33,7 +33,8 @@ pub fn revive(project: &Project, dir: &Path) -> io::Result<()> {
         .ancestors()
         .find(is_worktree)
         .filter(|path| !path.exists());
-    let (Some(path), Some(repository)) = (gone, Repository::around(&home)) else {
+    let Some((path, repository)) = gone.and_then(|path| Some((path, Repository::around(&home)?)))
+    else {
         return Ok(());
     };
     let branches = repository.git(["for-each-ref", "--format=%(refname:strip=2)", "refs/heads"])?;

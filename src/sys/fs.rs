@@ -113,7 +113,8 @@ pub fn remove(path: &Path) -> io::Result<()> {
 
 /// Reads all of `source`, and gives up with `FileTooLarge` as soon as it passes `limit` bytes.
 pub fn read_within(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // Most files then take one read.
+    let mut bytes = Vec::with_capacity(4096);
     source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limit {
         let message = format!("larger than the limit of {} MiB", limit >> 20);

@@ -11,10 +11,10 @@ use rustix::termios::{
 
 use super::screen::Screen;
 use super::{dim, warning};
-use crate::gate::inbox::{self, Letter};
+use crate::gate::inbox;
 use crate::gate::{self, Response};
 use crate::journal::RunFolder;
-use crate::machine::{Channel, Gate, GateKind, Need};
+use crate::machine::{Channel, Gate, GateKind, Letter, Need};
 use crate::sys::sync::Locked;
 
 /// A key counts only if it stands alone: someone typing in the wrong window answers nothing.

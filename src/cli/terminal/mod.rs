@@ -7,7 +7,9 @@ mod screen;
 mod style;
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
 
+use anstream::{AutoStream, ColorChoice};
 use serde::Serialize;
 
 pub use display::Display;
@@ -19,8 +21,11 @@ use crate::gate::Notice;
 
 /// A line on stderr. `styled` comes from [`style`], or holds only our own words.
 pub fn say(styled: &str) {
+    static COLOUR: LazyLock<ColorChoice> = LazyLock::new(|| AutoStream::choice(&io::stderr()));
+    // Gathered first, since the stream would write each stretch between two styles by itself.
+    let mut line = AutoStream::new(Vec::new(), *COLOUR);
     // A run goes on without its terminal.
-    let _ = anstream::stderr().write_all(format!("{styled}\n").as_bytes());
+    let _ = writeln!(line, "{styled}").and_then(|()| io::stderr().write_all(&line.into_inner()));
 }
 
 /// A line on stdout, byte for byte.

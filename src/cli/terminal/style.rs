@@ -98,15 +98,34 @@ pub fn problem(problem: &Problem) -> String {
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let mut table = comfy_table::Table::new();
-    table
-        .load_style(comfy_table::presets::NOTHING)
-        .set_header(header);
-    table.add_rows(rows.map(|row| row.map(|cell| plain(&cell))));
-    for column in table.column_iter_mut() {
-        column.set_padding((0, 2));
+    let cell = |text: String| {
+        let text = printable(&text).replace(['\n', '\t'], " ");
+        // The length says it sooner, for ten thousand rows.
+        let width = if text.is_ascii() {
+            text.len()
+        } else {
+            console::measure_text_width(&text)
+        };
+        (text, width)
+    };
+    let rows: Vec<_> = [header.map(str::to_owned)]
+        .into_iter()
+        .chain(rows)
+        .map(|row| row.map(cell))
+        .collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].1).max().unwrap_or(0));
+    let mut table = String::new();
+    for row in rows {
+        for ((text, width), widest) in row.iter().zip(widths) {
+            table += text;
+            table.extend(std::iter::repeat_n(' ', widest + 2 - width));
+        }
+        table.truncate(table.trim_end().len());
+        table.push('\n');
     }
-    table.trim_fmt()
+    table.pop();
+    table
 }
 
 pub fn count(number: u64, noun: &str) -> String {

@@ -14,7 +14,7 @@ use crate::machine::AgentState;
 use crate::steps::Context;
 use crate::steps::variables::Variables;
 use crate::sys::fs::At;
-use crate::sys::text;
+use crate::sys::{process, text};
 use crate::workflow::Workflow;
 
 const INPUT_NAMES: [&str; 3] = ["RUNNER_INPUT", "RAYMOND_INPUT", "RAYMOND_RESULT"];
@@ -36,7 +36,12 @@ pub fn build(
         overwrite(&path, content).at(&path).map(|()| path)
     };
 
-    let mut command = Command::new("bash");
+    let has_own_path = context.config.environment.contains_key("PATH");
+    let mut command = Command::new(if has_own_path {
+        Path::new("bash")
+    } else {
+        process::bash()
+    });
     let stand_in = context.stand_ins.get().and_then(|test| test.script(agent));
     if let Some(source) = stand_in {
         command.env("RUNNER_SCRIPT", hand("sh", source.as_bytes())?);
@@ -140,5 +145,8 @@ fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
         .truncate(false)
         .open(path)?;
     file.write_all(content)?;
-    file.set_len(content.len() as u64)
+    match file.metadata()?.len() > content.len() as u64 {
+        true => file.set_len(content.len() as u64),
+        false => Ok(()),
+    }
 }

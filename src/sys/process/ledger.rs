@@ -16,6 +16,9 @@ use crate::sys::fs::{At, optional, remove};
 pub const EXTENSION: &str = "ledger";
 pub const MARKER_PREFIX: &str = "RUNNER_CHILD_";
 
+/// In children. To empty the file costs far more than to add to it.
+const EMPTIED_EVERY: u64 = 64;
+
 /// What it takes to find a child and its descendants.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -81,7 +84,7 @@ impl Ledger {
     pub fn strike(&mut self, number: u64) {
         self.live.remove(&number);
         // At worst a sweep looks for a child that has gone.
-        let _ = if self.live.is_empty() {
+        let _ = if self.live.is_empty() && number.is_multiple_of(EMPTIED_EVERY) {
             self.file.set_len(0)
         } else {
             self.append(&format!("- {number}"))

@@ -15,9 +15,11 @@ use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
+use rustix::fs::{Access, access};
 use rustix::process::{Resource, getrlimit, setrlimit};
 
 use super::fs::{At, optional, remove};
@@ -32,12 +34,10 @@ pub const DETACH_COMMAND: &str = "__detach";
 
 /// Leaves the terminal and its signals behind, and becomes `runner` with these arguments.
 pub fn detach(arguments: &[OsString]) -> io::Error {
-    let program =
-        (rustix::process::setsid().map_err(io::Error::from)).and_then(|_| std::env::current_exe());
-    program.map_or_else(
-        |error| error,
-        |program| Command::new(program).args(arguments).exec(),
-    )
+    match rustix::process::setsid() {
+        Ok(_) => Command::new(own_program()).args(arguments).exec(),
+        Err(error) => error.into(),
+    }
 }
 
 /// Ends what a dead runner's ledger still lists.
@@ -61,6 +61,28 @@ pub fn clear_survivors(folder: &Path) -> io::Result<()> {
 fn clear(ledger: &Path) -> io::Result<()> {
     sweep::end(&ledger::read(ledger)?, sweep::GRACE);
     remove(ledger)
+}
+
+/// This program, even if it has been upgraded since it started.
+pub fn own_program() -> &'static Path {
+    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
+        let path = std::env::current_exe().unwrap_or_else(|_| "runner".into());
+        // Linux says so of a program that was replaced.
+        let replaced = path.to_str().and_then(|it| it.strip_suffix(" (deleted)"));
+        replaced.map(PathBuf::from).unwrap_or(path)
+    });
+    &PROGRAM
+}
+
+/// Found once, since a search of the `PATH` would be a good part of each script's start.
+pub fn bash() -> &'static Path {
+    static BASH: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        let mut places = std::env::split_paths(&folders).map(|folder| folder.join("bash"));
+        let runs = |path: &PathBuf| path.is_file() && access(path, Access::EXEC_OK).is_ok();
+        (places.find(runs).filter(|path| path.is_absolute())).unwrap_or_else(|| "bash".into())
+    });
+    &BASH
 }
 
 /// Makes room for the pipes of a thousand children, where the system allows it.

@@ -10,7 +10,7 @@ use super::REAP_COMMAND;
 use crate::sys::fs::At;
 
 const SHELL: &str = "/bin/sh";
-/// `$1` is the ledger, which is empty or gone when all ended cleanly.
+/// `$1` is the ledger, which is gone when all ended cleanly.
 const SCRIPT: &str = r#"trap '' HUP INT TERM; read -r _; [ -s "$1" ] && exec "$2" "$3" "$1""#;
 
 pub struct Watcher {
@@ -25,7 +25,7 @@ impl Watcher {
         let shell = Command::new(SHELL)
             .args(["-c", SCRIPT, "runner-watcher"])
             .arg(ledger)
-            .arg(std::env::current_exe()?)
+            .arg(super::own_program())
             .arg(REAP_COMMAND)
             .current_dir("/")
             .stdin(input)

@@ -10,9 +10,8 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::time::timeout;
 
-use crate::gate::Notice;
 use crate::machine::{Gate, Run};
-use crate::steps::{Context, Report};
+use crate::steps::Context;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -39,8 +38,7 @@ pub async fn send(context: Arc<Context>, target: String, body: String) {
         pipe(&context, &target, body).await
     };
     if let Err(error) = sent {
-        let warning = Notice::Message(format!("the `notify` setting failed: {error}"));
-        let _ = context.reports.send(Report::Desk(warning));
+        context.tell(format!("the `notify` setting failed: {error}"));
     }
 }
 

@@ -1,0 +1,125 @@
+//! Hands each of the machine's actions to its step.
+
+use std::io;
+
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::pool::Seat;
+use super::{Crew, Done, Reins};
+use crate::machine::{Action, AgentState, Event, Failure, Gate, Run};
+use crate::steps::{self, ReviewStep, ScriptStep, TurnStep, WaitStep};
+use crate::sys::period;
+
+impl Crew {
+    /// Does a quick action, and returns what came of it. Of one that lasts, that is heard later,
+    /// unless it cannot even start.
+    pub fn act(
+        &mut self,
+        run: &Run,
+        agent: &AgentState,
+        action: &Action,
+    ) -> io::Result<Option<Event>> {
+        let context = &self.context;
+        let or_failed = |outcome: io::Result<Event>| {
+            outcome.unwrap_or_else(|error| Event::failed(Failure::fatal(error)))
+        };
+        Ok(Some(match action {
+            Action::Enter => steps::enter(context, run, agent),
+            Action::Route(exit) => steps::route(context, run, agent, *exit),
+            Action::FileReview(visit, review, opinion) => {
+                or_failed(steps::file_review(agent, visit, &review.settings, opinion))
+            }
+            Action::PoseGate(posing) => or_failed(steps::gate::pose(context, run, agent, posing)),
+            Action::PostGate(gate) => steps::gate::post(context, gate)?,
+            Action::CloseGate(gate, answer) => {
+                self.watches
+                    .remove(&agent.id)
+                    .inspect(|watch| watch.abort());
+                steps::gate::close(context, gate, *answer)?
+            }
+            lasting => return Ok(self.launch(run, agent, lasting).err().map(Event::failed)),
+        }))
+    }
+
+    fn launch(&mut self, run: &Run, agent: &AgentState, action: &Action) -> Result<(), Failure> {
+        let (context, id) = (&self.context, &agent.id);
+        match *action {
+            Action::Turn(visit, prompt) => {
+                let step =
+                    TurnStep::new(context, run, agent, visit, prompt).map_err(Failure::fatal)?;
+                let mut seat = self.pool.take(context, run, agent)?;
+                self.spawn(id, |stop| async {
+                    (step.run(&mut *seat.agent, stop).await, Some(seat))
+                });
+            }
+            Action::Script(visit) => {
+                let step = ScriptStep::new(context, agent, visit, &visit.entry.state)
+                    .map_err(Failure::fatal)?;
+                self.spawn(id, |stop| async { (step.run(stop).await, None) });
+            }
+            Action::Wait(visit, wait) => {
+                let step = WaitStep::new(context, agent, visit, wait).map_err(Failure::fatal)?;
+                let (sender, nudges) = mpsc::unbounded_channel();
+                self.spawn(id, |stop| async { (step.run(nudges, stop).await, None) })
+                    .nudges = Some(sender);
+            }
+            Action::Review(review) => {
+                let step = ReviewStep::new(context, agent, review);
+                self.spawn(id, |stop| async { (step.run(stop).await, None) });
+            }
+            Action::Snapshot(visit) => {
+                let asked_for = visit.entry.snapshot.is_some() || run.options().snapshots;
+                let snapshot = steps::snapshot(context, agent, visit.step, asked_for);
+                self.spawn(id, |_| async { (snapshot.await, None) });
+            }
+            Action::Rest { until } => {
+                self.spawn(id, |stop| async move {
+                    let rested = stop.run_until_cancelled(period::sleep_until(until)).await;
+                    (rested.map_or_else(Event::stopped, |()| Event::Rested), None)
+                });
+            }
+            Action::WatchGate(gate) => self.watch(gate.clone()),
+            // The rest take no time, or are the schedule's own.
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn watch(&mut self, gate: Gate) {
+        let agent = gate.agent.clone();
+        let (id, watch) = (
+            agent.clone(),
+            steps::gate::watch(self.context.clone(), gate),
+        );
+        let task = self.tasks.spawn(async {
+            Done::Watch {
+                agent,
+                event: watch.await,
+            }
+        });
+        self.watches
+            .insert(id, task)
+            .inspect(|earlier| earlier.abort());
+    }
+
+    fn spawn<F>(&mut self, id: &str, step: impl FnOnce(CancellationToken) -> F) -> &mut Reins
+    where
+        F: Future<Output = (Event, Option<Seat>)> + Send + 'static,
+    {
+        let (agent, reins) = (id.to_owned(), Reins::default());
+        let (stop, step) = (reins.stop.clone(), step(reins.stop.clone()));
+        self.tasks.spawn(async move {
+            // The commit that it waited for may have failed.
+            let (event, seat) = match stop.is_cancelled() {
+                true => (Event::stopped(), None),
+                false => step.await,
+            };
+            Done::Step { agent, event, seat }
+        });
+        self.steps
+            .entry(id.to_owned())
+            .insert_entry(reins)
+            .into_mut()
+    }
+}
