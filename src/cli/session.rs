@@ -217,7 +217,7 @@ fn working_directory(here: &Surroundings, manifest: &Manifest) -> Result<PathBuf
 }
 
 /// Expanded anew by each process that drives the run, so that no secret is ever stored.
-pub fn environment_of(manifest: &Manifest) -> BTreeMap<String, String> {
+fn environment_of(manifest: &Manifest) -> BTreeMap<String, String> {
     manifest.environment(|name| {
         environment(name).unwrap_or_else(|| {
             let news = format!("the workflow's `environment` uses ${{{name}}}, which is not set");

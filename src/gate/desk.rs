@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -90,7 +90,7 @@ impl Desk {
     pub fn post(&self, gate: &Gate) -> io::Result<()> {
         let path = &gate.file;
         self.last_look(path);
-        let last = self.0.closed.locked().remove(path);
+        let last = self.aftermaths().remove(path);
         let content = Content::of(path);
         let text = content.text();
         // Half a hint may be any round's.
@@ -104,9 +104,7 @@ impl Desk {
             let page = page::render(gate, &gate.text, None);
             self.swap(path, &content, Some(page.as_bytes()))?;
         }
-        self.0
-            .open
-            .locked()
+        self.judges()
             .insert(path.clone(), Judge::new(gate, self.0.timing));
         Ok(())
     }
@@ -183,6 +181,14 @@ impl Desk {
             ),
             None => Ok(()),
         }
+    }
+
+    fn judges(&self) -> MutexGuard<'_, HashMap<PathBuf, Judge>> {
+        self.0.open.locked()
+    }
+
+    fn aftermaths(&self) -> MutexGuard<'_, HashMap<PathBuf, Aftermath>> {
+        self.0.closed.locked()
     }
 
     fn cues(&self, path: &Path) -> Cues {

@@ -34,7 +34,7 @@ struct Front {
 }
 
 impl Team {
-    pub fn member_file(&self, name: &str) -> PathBuf {
+    fn member_file(&self, name: &str) -> PathBuf {
         self.home().join(format!("agents/{name}.md"))
     }
 

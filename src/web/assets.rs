@@ -40,8 +40,13 @@ pub async fn index() -> impl IntoResponse {
     ([(header::CONTENT_SECURITY_POLICY, policy)], Html(page))
 }
 
-const STYLE: [&str; 3] = [
+/// In the order of the cascade.
+const STYLE: &[&str] = &[
     include_str!("page/style/base.css"),
+    include_str!("page/style/controls.css"),
+    include_str!("page/style/messages.css"),
+    include_str!("page/style/prose.css"),
+    include_str!("page/style/narrow.css"),
     include_str!("page/style/inbox.css"),
     include_str!("page/style/views.css"),
 ];

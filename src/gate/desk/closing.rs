@@ -10,7 +10,6 @@ use crate::gate::file::{self, Content};
 use crate::gate::late::{Aftermath, Author};
 use crate::gate::page::{Page, tidy};
 use crate::machine::{Answer, Channel, Gate, GateKind};
-use crate::sys::sync::Locked;
 
 const LATE: &str = "got a save after the answer was taken";
 
@@ -20,9 +19,7 @@ impl Desk {
     pub fn close(&self, gate: &Gate, answer: Option<(&Answer, Channel)>) -> io::Result<()> {
         let path = &gate.file;
         let superseded = self
-            .0
-            .open
-            .locked()
+            .judges()
             .get(path)
             .is_some_and(|judge| judge.gate_id() != gate.id);
         if superseded || self.is_closed(gate) {
@@ -53,10 +50,8 @@ impl Desk {
         if known != content {
             self.write(path, &content, &known)?;
         }
-        self.0.open.locked().remove(path);
-        self.0
-            .closed
-            .locked()
+        self.judges().remove(path);
+        self.aftermaths()
             .insert(path.clone(), Aftermath::new(gate, known, reply));
         self.watch_late(gate);
         Ok(())
@@ -80,11 +75,11 @@ impl Desk {
     /// Takes a last look at every file, and stops watching.
     pub fn finish(&self) {
         self.look_late(None, |_| {});
-        self.0.closed.locked().clear();
+        self.aftermaths().clear();
     }
 
     fn is_closed(&self, gate: &Gate) -> bool {
-        let closed = self.0.closed.locked();
+        let closed = self.aftermaths();
         closed
             .get(&gate.file)
             .is_some_and(|last| last.gate.id == gate.id)
@@ -110,7 +105,7 @@ impl Desk {
                 let Some(desk) = shared.upgrade().map(Desk) else {
                     break;
                 };
-                let mut closed = desk.0.closed.locked();
+                let mut closed = desk.aftermaths();
                 let Some(last) = closed
                     .get_mut(&gate.file)
                     .filter(|last| last.gate.id == gate.id)
@@ -133,7 +128,7 @@ impl Desk {
     /// Looks at the closed gate's file at `path`, or at all of them, and `then` notes something.
     fn look_late(&self, path: Option<&Path>, then: impl Fn(&mut Aftermath)) {
         let path = path.map(file::resolve);
-        for (file, last) in self.0.closed.locked().iter_mut() {
+        for (file, last) in self.aftermaths().iter_mut() {
             if path
                 .as_ref()
                 .is_none_or(|path| *path == file::resolve(file))

@@ -9,7 +9,6 @@ use crate::gate::file::{self, Content};
 use crate::gate::judge::{Judge, Step, Writer};
 use crate::gate::watch::Stir;
 use crate::machine::{Answer, Gate};
-use crate::sys::sync::Locked;
 
 #[derive(PartialEq)]
 struct Snapshot {
@@ -82,7 +81,7 @@ impl Desk {
 
     fn judge<T>(&self, gate: &Gate, ask: impl FnOnce(&mut Judge) -> T) -> T {
         let fresh = || Judge::new(gate, self.0.timing);
-        let mut open = self.0.open.locked();
+        let mut open = self.judges();
         let judge = open.entry(gate.file.clone()).or_insert_with(fresh);
         if judge.gate_id() != gate.id {
             *judge = fresh();

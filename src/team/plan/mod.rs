@@ -151,7 +151,7 @@ impl Plan {
 }
 
 impl TeamFeature {
-    pub fn plan_file(&self) -> PathBuf {
+    fn plan_file(&self) -> PathBuf {
         self.folder.join("plan.md")
     }
 

@@ -1,6 +1,6 @@
 // Calls the HTTP API. The token travels in the cookie that the printed link set.
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** @param {number} status 0 where the server gave no answer. @param {string} message */
   constructor(status, message) {
     super(message);
