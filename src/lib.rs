@@ -1,5 +1,8 @@
 //! The `runner` program. Its interface is the command line; `docs/architecture.md` maps the code.
 
+// Not in `[lints]`, where it would fault each target for what only another uses.
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod agent;
 mod cli;
 mod config;

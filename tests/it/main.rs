@@ -3,6 +3,7 @@
 
 mod answer;
 mod api;
+mod architecture;
 mod ask;
 mod attachments;
 mod authoring;
