@@ -24,7 +24,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn now(source: &str, text: &str) -> Self {
-        let text = text::printable(&text::summary(text, usize::MAX)).into_owned();
+        let text = text::one_line(text);
         Self {
             at: Utc::now().trunc_subsecs(0),
             source: source.to_owned(),

@@ -16,7 +16,7 @@ pub struct Phase {
 impl Feature {
     /// In the order of the file; none where there is no plan.
     pub fn phases(&self) -> io::Result<Vec<Phase>> {
-        let plan = fs::optional(text::read(&self.path(Artifact::Plan)))?.unwrap_or_default();
+        let plan = text::read_or_empty(&self.path(Artifact::Plan))?;
         phases(&plan).map_err(|(line, number)| {
             let plan = self.relative(Artifact::Plan);
             io::Error::other(format!(

@@ -159,7 +159,7 @@ impl Claims {
     }
 
     fn read(&self, file: &Path) -> io::Result<Option<(String, String)>> {
-        let record = fs::optional(text::read(&self.record(file)))?.unwrap_or_default();
+        let record = text::read_or_empty(&self.record(file))?;
         Ok(record
             .split_once('\n')
             .map(|(run, agent)| (run.to_owned(), agent.to_owned())))

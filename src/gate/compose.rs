@@ -82,7 +82,7 @@ fn questionnaire(questions: &[Question]) -> String {
 }
 
 fn one_line(words: &str) -> String {
-    disarm(&text::printable(&text::summary(words, usize::MAX)))
+    disarm(&text::one_line(words))
 }
 
 /// Escapes markers and hints in place, for a text of which every character must be shown.

@@ -112,7 +112,7 @@ fn words(value: &Value) -> String {
 
 /// On one line, so that it can start no heading and no verdict of its own.
 fn inline(said: &str) -> String {
-    text::printable(&text::summary(said, usize::MAX)).replace("**Verdict", r"\*\*Verdict")
+    text::one_line(said).replace("**Verdict", r"\*\*Verdict")
 }
 
 #[cfg(test)]

@@ -123,7 +123,7 @@ pub fn file_review(
 ) -> io::Result<Event> {
     let place = |name: &str| {
         let path = agent.place.dir.join(name);
-        std::fs::create_dir_all(fs::parent(&path)).at(&path)?;
+        fs::create_parent(&path)?;
         io::Result::Ok(path)
     };
     let page = opinion.markdown();

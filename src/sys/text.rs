@@ -124,6 +124,11 @@ pub fn read(path: &Path) -> io::Result<String> {
         .at(path)
 }
 
+/// As [`read`], where a missing file is an empty one.
+pub fn read_or_empty(path: &Path) -> io::Result<String> {
+    fs::optional(read(path)).map(Option::unwrap_or_default)
+}
+
 /// As [`read`], with [`decode_lossy`].
 pub fn read_lossy(path: &Path) -> io::Result<String> {
     read_bytes(path).map(|bytes| decode_lossy(&bytes))
@@ -175,6 +180,11 @@ pub fn summary(text: &str, width: usize) -> String {
         line.push('…');
     }
     line
+}
+
+/// All of `text` on one line, and [`printable`].
+pub fn one_line(text: &str) -> String {
+    printable(&summary(text, usize::MAX)).into_owned()
 }
 
 /// The last `bytes` of `text`, or a little less where that would split a character.

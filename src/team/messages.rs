@@ -129,7 +129,7 @@ impl TeamFeature {
     }
 
     fn read_names(&self) -> io::Result<BTreeSet<String>> {
-        let list = fs::optional(text::read(&self.read_list()))?.unwrap_or_default();
+        let list = text::read_or_empty(&self.read_list())?;
         Ok(list.lines().map(str::to_owned).collect())
     }
 

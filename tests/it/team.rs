@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::{Project, Rule, Signal, Text, linger, on, wait_until};
+use crate::team_tools::state_file;
 
 const FOLDER: &str = ".workflow-adapter/doc/feature_f";
 const PLAN: &str = ".workflow-adapter/doc/feature_f/plan.md";
@@ -45,10 +46,6 @@ fn finishing(rule: Rule, id: &str) -> Rule {
 
 fn does(id: &str) -> Rule {
     finishing(on_ready(id), id)
-}
-
-fn state_file(agent: &str) -> String {
-    format!(".claude/workflow-agent-{agent}.local.md")
 }
 
 fn turns(project: &Project) -> [usize; 3] {

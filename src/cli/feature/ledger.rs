@@ -89,7 +89,7 @@ fn find(here: &Surroundings, id: &str) -> Result<Feature> {
 }
 
 fn print_line(line: &str) -> Result<()> {
-    terminal::print(&text::printable(&text::summary(line, usize::MAX)))
+    terminal::print(&text::one_line(line))
 }
 
 fn show(feature: &Feature) -> Result<Exit> {

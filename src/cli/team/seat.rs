@@ -69,7 +69,7 @@ impl Seat {
     }
 
     fn lines(&self, file: &str) -> io::Result<Vec<String>> {
-        let text = fs::optional(text::read(&self.folder.join(file)))?.unwrap_or_default();
+        let text = text::read_or_empty(&self.folder.join(file))?;
         Ok(text.lines().map(str::to_owned).collect())
     }
 

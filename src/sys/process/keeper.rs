@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
@@ -14,6 +14,7 @@ use super::ledger::{Birth, Entry, Ledger};
 use super::watcher::Watcher;
 use super::{clear_survivors, sweep};
 use crate::sys::fs::private_folder;
+use crate::sys::sync::Locked;
 
 /// The one way to start a process that must not outlive the run.
 #[derive(Clone)]
@@ -87,7 +88,7 @@ impl Keeper {
     }
 
     fn lock(&self) -> MutexGuard<'_, Shared> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.locked()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Teamwork, doc, plan, state};
+use super::{Teamwork, doc, plan, state_file};
 use crate::support::{Project, Text, on};
 
 #[test]
@@ -16,7 +16,7 @@ fn the_installed_hook_keeps_claude_going_until_its_signal_and_captures_no_other_
         ])
         .with_login("TODO", "TODO");
     project.bind("beta", "login");
-    let beta = project.read(&state("beta"));
+    let beta = project.read(&state_file("beta"));
 
     let stream = project
         .shell("claude -p 'How is beta doing on login?' --output-format stream-json --verbose");
@@ -48,15 +48,15 @@ fn the_installed_hook_keeps_claude_going_until_its_signal_and_captures_no_other_
         .has("T-001 [TODO]")
         .lacks("T-002");
     turns[3].prompt().has("T-001 [TODO]");
-    assert!(!project.exists(&state("alpha")));
+    assert!(!project.exists(&state_file("alpha")));
 
     project.shell("claude -p '/workflow-adapter:alpha login --complete --max-iter 2'");
     project
-        .read(&state("alpha"))
+        .read(&state_file("alpha"))
         .has("iteration: 2\n")
         .has("outcome: max-iterations")
         .has(".jsonl");
-    assert_eq!(project.read(&state("beta")), beta);
+    assert_eq!(project.read(&state_file("beta")), beta);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn the_hook_prints_json_alone_and_takes_only_the_last_line_as_a_signal() {
             .to_string()
             .lacks("Salt");
     }
-    project.read(&state("alpha")).has("iteration: 7");
+    project.read(&state_file("alpha")).has("iteration: 7");
 
     let said = |text: &str| json!({"type": "assistant", "message": {"content": [{"type": "thinking"}, {"type": "text", "text": text}]}});
     let input = json!({"session_id": "alpha", "cwd": project.path("src"), "transcript_path": project.path("t.jsonl")});
@@ -105,7 +105,7 @@ fn the_hook_prints_json_alone_and_takes_only_the_last_line_as_a_signal() {
         format!("{}\n{user}\n", said("Done.\n**TASKS_COMPLETE**")),
     );
     assert_eq!(project.hook(&input).0, "");
-    assert!(!project.exists(&state("alpha")));
+    assert!(!project.exists(&state_file("alpha")));
 }
 
 #[test]
@@ -126,12 +126,12 @@ fn finishing_on_the_last_turn_is_success_and_every_other_ending_keeps_its_outcom
         match outcome {
             Some(outcome) => {
                 project
-                    .read(&state(agent))
+                    .read(&state_file(agent))
                     .has("active: false")
                     .has("iteration: 1\n")
                     .has(&format!("outcome: {outcome}"));
             }
-            None => assert!(!project.exists(&state(agent))),
+            None => assert!(!project.exists(&state_file(agent))),
         }
     }
     project.bind("alpha", "login");
@@ -142,7 +142,7 @@ fn finishing_on_the_last_turn_is_success_and_every_other_ending_keeps_its_outcom
         .has("alpha  login  iteration 1/10");
     project.run("team cancel alpha").exits(0);
     assert_eq!(project.stop("alpha", "Nearly."), None);
-    project.read(&state("alpha")).has("outcome: cancelled");
+    project.read(&state_file("alpha")).has("outcome: cancelled");
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn complete_reads_both_task_forms_by_whole_names_and_never_passes_a_missing_plan
         .has("The plan cannot be read");
     project.write(&doc("plan"), added("DONE"));
     assert_eq!(project.stop("eta", "TASKS_COMPLETE"), None);
-    assert!(!project.exists(&state("eta")));
+    assert!(!project.exists(&state_file("eta")));
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn a_state_file_belongs_to_its_session_and_nothing_unreadable_is_success() {
 
     let project = project.with_login("TODO", "TODO");
     project.bind("alpha", "login");
-    let bound = project.read(&state("alpha"));
+    let bound = project.read(&state_file("alpha"));
     assert_eq!(
         project.stop("other", "As alpha of login:\nTASKS_COMPLETE"),
         None
@@ -211,11 +211,11 @@ fn a_state_file_belongs_to_its_session_and_nothing_unreadable_is_success() {
             "`agent_name` must be alpha",
         ),
     ] {
-        project.write(&state("alpha"), &file);
+        project.write(&state_file("alpha"), &file);
         let (stdout, stderr) = project.hook(input);
         stderr.has(warning);
         assert_eq!(
-            (stdout, project.read(&state("alpha"))),
+            (stdout, project.read(&state_file("alpha"))),
             (String::new(), file)
         );
     }

@@ -17,7 +17,7 @@ fn doc(name: &str) -> String {
     format!("{FOLDER}/{name}.md")
 }
 
-fn state(agent: &str) -> String {
+pub fn state_file(agent: &str) -> String {
     format!(".claude/workflow-agent-{agent}.local.md")
 }
 

@@ -1,6 +1,6 @@
 //! The runs that plan and judge: `feature`, `orchestrator` and `validate`.
 
-use super::{FOLDER, Teamwork, doc, plan, state};
+use super::{FOLDER, Teamwork, doc, plan, state_file};
 use crate::support::{Project, Text, on};
 
 #[test]
@@ -159,7 +159,7 @@ fn the_orchestrator_adds_tasks_answers_and_cleans_up_only_its_own_feature() {
         )),
         "archive\n2\n"
     );
-    assert!(!project.exists(&state("alpha")) && project.exists(&state("beta")));
+    assert!(!project.exists(&state_file("alpha")) && project.exists(&state_file("beta")));
     project.assert_only_read("orchestrator");
 }
 
@@ -204,7 +204,7 @@ fn validate_asks_each_check_only_once_the_one_before_has_passed() {
             "team send login user --from beta --subject So --reply-to {request}"
         ))
         .exits(0);
-    std::fs::remove_file(project.path(&state("alpha"))).unwrap();
+    std::fs::remove_file(project.path(&state_file("alpha"))).unwrap();
     project.write(&doc("plan"), "Lost.");
     incomplete(0).has("plan.md");
     let done = plan("DONE", "DONE") + judges;
