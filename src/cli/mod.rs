@@ -17,6 +17,7 @@ mod lint;
 mod list;
 mod log;
 mod new;
+mod prepared;
 mod raymond;
 #[cfg(test)]
 mod reference;
@@ -25,7 +26,6 @@ mod rewind;
 mod run;
 mod say;
 mod serve;
-mod session;
 mod states;
 mod status;
 mod surroundings;

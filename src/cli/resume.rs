@@ -5,7 +5,7 @@ use clap::Args;
 use super::args::{InputArgs, SettingArgs};
 use super::ending::conclude;
 use super::error::{Error, Exit, Result};
-use super::session::Session;
+use super::prepared::PreparedRun;
 use super::surroundings::Surroundings;
 use super::terminal::{self, Bystander};
 use crate::config::Flags;
@@ -58,11 +58,12 @@ pub async fn resume(here: &Surroundings, args: ResumeArgs) -> Result<Exit> {
         }
     }
     let reply = args.input.text()?;
-    let session = Session::resume(here, &folder, args.input.vars(), args.agent, &args.settings)?;
+    let prepared =
+        PreparedRun::resume(here, &folder, args.input.vars(), args.agent, &args.settings)?;
     if let Some(reply) = reply {
         post_reply(&folder, reply)?;
     }
-    conclude(session.drive(here).await?)
+    conclude(prepared.drive(here).await?)
 }
 
 fn post_reply(folder: &RunFolder, reply: String) -> Result<()> {

@@ -5,7 +5,7 @@ use clap::Args;
 use super::args::{InputArgs, SettingArgs};
 use super::ending::conclude;
 use super::error::{Error, Exit, Result};
-use super::session::{Launch, Session};
+use super::prepared::{Launch, PreparedRun};
 use super::surroundings::{Surroundings, environment};
 use super::terminal;
 use crate::agent::claude::Sessions;
@@ -39,11 +39,11 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
             .then(|| latest_conversation(here))
             .transpose()?,
     };
-    let mut session = Session::start(here, launch, &args.settings)?;
-    if let Some(twin) = offer_twin(here, session.job(), args.run_id.is_none())? {
-        session = Session::resume(here, &twin, args.input.vars(), None, &args.settings)?;
+    let mut prepared = PreparedRun::start(here, launch, &args.settings)?;
+    if let Some(twin) = offer_twin(here, prepared.job(), args.run_id.is_none())? {
+        prepared = PreparedRun::resume(here, &twin, args.input.vars(), None, &args.settings)?;
     }
-    conclude(session.drive(here).await?)
+    conclude(prepared.drive(here).await?)
 }
 
 fn latest_conversation(here: &Surroundings) -> Result<Anchor> {

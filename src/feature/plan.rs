@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Artifact, Feature};
-use crate::sys::{fs, markdown, text};
+use crate::sys::{markdown, text};
 
 pub const PHASE_FORM: &str = "each phase is a heading such as `## Phase 1: Store the setting`";
 

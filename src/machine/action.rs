@@ -22,16 +22,22 @@ pub enum Action<'a> {
     Script(&'a Visit),
     Wait(&'a Visit, &'a WaitSettings),
     Review(&'a ReviewWork),
+    /// Write the verdict to the files that the state names.
     FileReview(&'a Visit, &'a ReviewWork, &'a (Opinion, DateTime<Utc>)),
     Snapshot(&'a Visit),
+    /// Pause before a retry.
     Rest {
         until: DateTime<Utc>,
     },
     /// Find the transition in this script's tags, or else in the agent's message.
     Route(Option<&'a Exit>),
+    /// Settle the gate's text, so that the journal has it before any file does.
     PoseGate(Posing<'a>),
+    /// Write its file, which opens it.
     PostGate(&'a Gate),
+    /// Wait for an answer in that file, or for the deadline.
     WatchGate(&'a Gate),
+    /// Tidy the file away, or leave the reply in it, and move on.
     CloseGate(&'a Gate, Option<(&'a Answer, Channel)>),
     /// Hand this to the turn that waits for it.
     Deliver(Meaning),

@@ -18,6 +18,7 @@ pub struct Schedule {
     cues: Vec<(String, Cue)>,
 }
 
+/// An action that takes time, and has begun.
 #[derive(PartialEq)]
 enum Flight {
     Turn,
@@ -79,6 +80,7 @@ impl Flight {
 }
 
 impl Schedule {
+    /// Has these agents looked at again, since a record has concerned them.
     pub fn stir(&mut self, agents: impl IntoIterator<Item = String>) {
         self.stirred.extend(agents);
     }
@@ -195,6 +197,8 @@ impl Schedule {
     }
 
     /// How the run ends, if it does so now. `unless_moving` is the driver's own reason to end it.
+    ///
+    /// Before it lets a run end, it cues the wait states to look once more, and then to stall.
     pub fn ending(&mut self, run: &Run, unless_moving: Option<&Ending>) -> Option<Ending> {
         let is_judging = |(id, watch): (&String, &Watch)| {
             let open = run.agent(id).and_then(|agent| agent.open_gate());

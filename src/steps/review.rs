@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::Context;
 use crate::machine::{AgentState, Event, Failure, ReviewWork, Snapshot, Visit};
 use crate::review::{Opinion, Question};
-use crate::sys::fs::{self, At};
+use crate::sys::fs;
 use crate::sys::git::Repository;
 use crate::sys::period::timestamp;
 use crate::sys::text;

@@ -8,7 +8,7 @@ use super::check;
 use crate::cli::args::{SettingArgs, variable};
 use crate::cli::ending::conclude;
 use crate::cli::error::{Error, Exit, Result};
-use crate::cli::session::{Launch, Session};
+use crate::cli::prepared::{Launch, PreparedRun};
 use crate::cli::surroundings::Surroundings;
 use crate::cli::terminal::{self, Bystander};
 use crate::driver;
@@ -52,8 +52,8 @@ pub async fn pr(here: &Surroundings, args: PrArgs) -> Result<Exit> {
     let settings =
         super::tool::variables(&feature, &here.config_without_warnings()?).collect::<Vec<_>>();
     let vars = settings.into_iter().chain(args.vars).collect();
-    let session = match unfinished_run(here, &feature)? {
-        Some(folder) => Session::resume(here, &folder, vars, None, &args.settings)?,
+    let prepared = match unfinished_run(here, &feature)? {
+        Some(folder) => PreparedRun::resume(here, &folder, vars, None, &args.settings)?,
         None => {
             let launch = Launch {
                 workflow: "states/feature-pr".into(),
@@ -62,10 +62,10 @@ pub async fn pr(here: &Surroundings, args: PrArgs) -> Result<Exit> {
                 continues: builder(&feature)?,
                 ..Launch::default()
             };
-            Session::start(here, launch, &args.settings)?
+            PreparedRun::start(here, launch, &args.settings)?
         }
     };
-    conclude(session.drive(here).await?)
+    conclude(prepared.drive(here).await?)
 }
 
 pub async fn merged(here: &Surroundings, args: &MergedArgs) -> Result<Exit> {

@@ -9,7 +9,7 @@ use super::{check, ledger, tool};
 use crate::cli::args::SettingArgs;
 use crate::cli::ending::conclude;
 use crate::cli::error::{Error, Exit, Result};
-use crate::cli::session::{Launch, Session};
+use crate::cli::prepared::{Launch, PreparedRun};
 use crate::cli::surroundings::Surroundings;
 use crate::cli::terminal::{self, Bystander};
 use crate::config::Config;
@@ -150,7 +150,7 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
     let mut vars: BTreeMap<_, _> = tool::variables(&feature, &config).collect();
     let pace = if asked.is_some() { "verb" } else { "run" };
     vars.insert("pace".to_owned(), pace.to_owned());
-    let mut session = match &current {
+    let mut prepared = match &current {
         None => {
             let launch = Launch {
                 workflow: WORKFLOW.into(),
@@ -158,7 +158,7 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
                 vars,
                 ..Launch::default()
             };
-            Session::start(here, launch, &target.settings)?
+            PreparedRun::start(here, launch, &target.settings)?
         }
         Some((folder, run)) => {
             // Resuming finishes what the same verb had begun.
@@ -176,11 +176,11 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
                 .await?;
                 order = None;
             }
-            Session::resume(here, folder, vars, None, &target.settings)?
+            PreparedRun::resume(here, folder, vars, None, &target.settings)?
         }
     };
     let (single, began) = (asked.is_some(), chrono::Utc::now());
-    session.attend(move |agent: &AgentState, gate: &GateSettings| {
+    prepared.attend(move |agent: &AgentState, gate: &GateSettings| {
         match order
             .take()
             .and_then(|order| Some((gate.commands.get(&order.command)?, order.words)))
@@ -193,7 +193,7 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
             None => AtGate::Open,
         }
     });
-    let ended = session.drive(here).await?;
+    let ended = prepared.drive(here).await?;
     log_lost_sessions(&feature, &ended.folder, began)?;
     match (&ended.outcome, asked) {
         (

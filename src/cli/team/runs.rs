@@ -8,7 +8,7 @@ use crate::agent::claude;
 use crate::cli::args::SettingArgs;
 use crate::cli::ending::conclude;
 use crate::cli::error::{Error, Exit, Result};
-use crate::cli::session::{Launch, Session};
+use crate::cli::prepared::{Launch, PreparedRun};
 use crate::cli::surroundings::Surroundings;
 use crate::machine::Run;
 use crate::sys::text;
@@ -200,7 +200,7 @@ async fn drive(
             && start.input.as_ref() == Some(&feature.name)
             && start.vars.get("command").is_some_and(|it| it == command)
     };
-    let session = match here
+    let prepared = match here
         .project
         .replay_unfinished()?
         .into_iter()
@@ -208,7 +208,7 @@ async fn drive(
     {
         // A verdict must be on the files as they are now.
         Some((folder, _)) if command != "validate" => {
-            Session::resume(here, &folder, vars, None, settings)?
+            PreparedRun::resume(here, &folder, vars, None, settings)?
         }
         _ => {
             vars.extend(
@@ -223,8 +223,8 @@ async fn drive(
                 vars,
                 ..Launch::default()
             };
-            Session::start(here, launch, settings)?
+            PreparedRun::start(here, launch, settings)?
         }
     };
-    conclude(session.drive(here).await?)
+    conclude(prepared.drive(here).await?)
 }

@@ -30,7 +30,7 @@ pub struct Crew {
     pub context: Arc<Context>,
     reports: mpsc::UnboundedReceiver<Report>,
     tasks: JoinSet<Done>,
-    /// What [`Crew::stirred`] woke for.
+    /// What [`Crew::wait_for_news`] woke for.
     report: Option<Report>,
     done: Option<Result<Done, JoinError>>,
     /// By agent.
@@ -61,6 +61,7 @@ enum Done {
     },
 }
 
+/// What the crew passes on: news for the schedule, and the rest for the observer.
 pub enum Heard {
     News(String, News),
     Progress(String, Progress),
@@ -123,7 +124,7 @@ impl Crew {
     }
 
     /// Resolves once there may be something to [`hear`](Self::hear). Safe to cancel.
-    pub async fn stirred(&mut self) {
+    pub async fn wait_for_news(&mut self) {
         if self.report.is_none() && self.done.is_none() {
             tokio::select! {
                 biased;

@@ -22,6 +22,7 @@ impl Driver<'_> {
         }
     }
 
+    /// Takes the agent's next action, unless an attendant or a test stands in for the human.
     fn act(&mut self, id: &str) -> io::Result<()> {
         if (self.run().next_for(id)).is_some_and(|(_, action)| action.follows_a_sync()) {
             self.commit()?;
@@ -51,6 +52,7 @@ impl Driver<'_> {
                 None
             }
             (_, Action::WatchGate(gate), Some(test)) => test.human(agent, gate),
+            // A quick action has its event at once. Any other is now in flight.
             _ => (self.crew.act(run, agent, &action)?).or_else(|| self.schedule.begin(id, action)),
         };
         event.into_iter().for_each(|event| self.record(id, event));

@@ -51,6 +51,7 @@ pub enum AtGate {
 }
 
 impl<'a> Driver<'a> {
+    /// Creates the journal of a new run.
     pub fn start(
         folder: &RunFolder,
         start: Start,
@@ -135,6 +136,7 @@ impl<'a> Driver<'a> {
         })
     }
 
+    /// The loop: read the inbox, act, and wait until there is something to hear.
     async fn keep_going(&mut self, signals: &mut Signals) -> io::Result<End> {
         for agent in self.run().agents() {
             self.crew.context.claims.keep_unwatched(agent)?;
@@ -166,7 +168,7 @@ impl<'a> Driver<'a> {
                 },
                 () = test_stop.cancelled() => {}
                 _ = tick.tick() => has_mail = true,
-                () = self.crew.stirred() => {}
+                () = self.crew.wait_for_news() => {}
             }
             self.hear_all().await?;
         }
@@ -215,7 +217,7 @@ impl<'a> Driver<'a> {
         // Neither an error nor a step that is slow to stop may cost the others their records.
         let mut recorded = self.commit();
         while self.crew.is_busy() {
-            self.crew.stirred().await;
+            self.crew.wait_for_news().await;
             let heard = self.hear_all().await;
             recorded = recorded.and(heard).and(self.commit());
         }
@@ -227,6 +229,7 @@ impl<'a> Driver<'a> {
         self.hear_all().await.and(ended)
     }
 
+    /// Records the ending. The run may be over, or only left for a later resume.
     fn let_go(&mut self, ending: Ending) -> io::Result<()> {
         if ending.status == Status::Cancelled {
             for (agent, event) in self.run().withdrawals() {

@@ -14,6 +14,7 @@ use crate::journal::{Journal, RunFolder, new_nonce, run_id};
 use crate::machine::{AgentState, Anchor, OnAsk, Phase, Run, Start, Status};
 use crate::workflow::{self, GateSettings, Manifest, Severity, Workflow};
 
+/// What a command asks of a new run.
 #[derive(Default)]
 pub struct Launch {
     pub workflow: String,
@@ -23,8 +24,8 @@ pub struct Launch {
     pub continues: Option<Anchor>,
 }
 
-/// Nothing is written until it is driven.
-pub struct Session {
+/// A run that has passed its checks and has its settings. Nothing is written until it is driven.
+pub struct PreparedRun {
     folder: RunFolder,
     config: Config,
     beginning: Beginning,
@@ -41,7 +42,7 @@ enum Beginning {
     },
 }
 
-impl Session {
+impl PreparedRun {
     pub fn start(here: &Surroundings, launch: Launch, settings: &SettingArgs) -> Result<Self> {
         let found = here.locate(&launch.workflow)?;
         let workflow = Workflow::open(&found.scope)?;
@@ -141,6 +142,7 @@ impl Session {
         })
     }
 
+    /// How the run began, or will.
     pub fn job(&self) -> &Start {
         match &self.beginning {
             Beginning::New(start) => start,
