@@ -80,9 +80,9 @@ pub fn create_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path).at(path)
 }
 
-/// Creates the folders above a file that is about to be written.
+/// Creates the folders above a file that is about to be written. An error names that file.
 pub fn create_parent(path: &Path) -> io::Result<()> {
-    create_folder(parent(path))
+    fs::create_dir_all(parent(path)).at(path)
 }
 
 /// As [`create_folder`], but readable by their owner only.
