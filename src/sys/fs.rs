@@ -1,11 +1,11 @@
 //! File writes that a crash cannot leave half done, and errors that name their file.
 
-use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
-use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use super::staging::stage;
 
 /// Adds the path to an I/O error, which by itself never says what it was about.
 pub trait At<T> {
@@ -22,7 +22,7 @@ impl<T> At<T> for io::Result<T> {
 /// new; once this returns, the new content survives a power cut.
 pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let staged = stage(path, content.as_ref()).at(path)?;
+    let staged = stage(parent(path), content.as_ref()).at(path)?;
     if let Ok(old) = fs::metadata(path) {
         // Some mounts have no modes to set.
         let _ = staged.as_file().set_permissions(old.permissions());
@@ -33,7 +33,7 @@ pub fn replace(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
 
 /// As [`replace`], but fails with `AlreadyExists` where there is a file: of two racers, one wins.
 pub fn create(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
-    let staged = stage(path, content.as_ref()).at(path)?;
+    let staged = stage(parent(path), content.as_ref()).at(path)?;
     let persisted = staged.persist_noclobber(path);
     persisted.map_err(io::Error::from).at(path)?;
     sync_folder(parent(path))
@@ -46,17 +46,6 @@ pub fn put(path: &Path, text: Option<&str>) -> io::Result<()> {
     };
     create_parent(path)?;
     fs::write(path, text).at(path)
-}
-
-fn stage(path: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
-    let mut staged = tempfile::Builder::new()
-        .prefix(".runner-")
-        .suffix(".tmp")
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(parent(path))?;
-    staged.write_all(content)?;
-    staged.as_file().sync_data()?;
-    Ok(staged)
 }
 
 pub fn sync_folder(folder: &Path) -> io::Result<()> {
@@ -185,6 +174,9 @@ pub fn resolve(path: &Path) -> PathBuf {
 
 #[cfg(test)]
 mod tests {
+    use std::fs::Permissions;
+    use std::os::unix::fs::PermissionsExt;
+
     use super::*;
 
     #[test]
