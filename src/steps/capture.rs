@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use encoding_rs::{Decoder, UTF_8};
 
-use crate::sys::fs::At;
+use crate::sys::fs::{self, At};
 use crate::sys::text;
 
 /// How much of an output the journal holds.
@@ -46,6 +46,16 @@ impl Capture {
         let mut text = String::with_capacity(room.unwrap_or_default());
         let _ = self.decoder.decode_to_string(bytes, &mut text, false);
         Ok(text)
+    }
+
+    /// Makes its file, if it has one, survive a power cut, as the record that names it will.
+    pub fn sync(&self) -> io::Result<()> {
+        let Some(file) = &self.file else {
+            return Ok(());
+        };
+        file.sync_data().at(&self.path)?;
+        let mut folders = self.path.ancestors().skip(1).take(2);
+        folders.try_for_each(fs::sync_folder)
     }
 
     /// Its end, and the file with all of it if there is more.

@@ -123,6 +123,7 @@ impl ScriptStep {
             Ok(status) if as_state && !status.success() => {
                 Err(Failure::fatal(format!("the script failed ({status})")))
             }
+            Ok(status) => (listener.stdout.sync().map(|()| status)).map_err(Failure::fatal),
             outcome => outcome,
         };
         match outcome {
