@@ -208,6 +208,12 @@ impl Feature {
         self.update_ledger()
     }
 
+    /// Does the second half of a [`Feature::record`] that may have been cut short.
+    pub fn finish_recording(&self) -> io::Result<()> {
+        let _held = self.hold()?;
+        self.update_ledger()
+    }
+
     /// A broken ledger interrupts no work under way: the next command reports it as it starts.
     fn update_ledger(&self) -> io::Result<()> {
         match ledger::follow_while_held(self) {

@@ -14,7 +14,7 @@ pub struct Once {
     step: Option<String>,
 }
 
-/// For the latest step: what it set out to add, and how long the file was before.
+/// For the latest step: what it set out to add, and the length or count before.
 #[derive(Default, Serialize, Deserialize)]
 struct Notes {
     step: String,
@@ -33,9 +33,19 @@ impl Once {
         file: &Path,
         add: impl FnOnce() -> io::Result<()>,
     ) -> io::Result<bool> {
-        let length = file.metadata().map_or(0, |file| file.len());
-        match self.note(what, length)? {
-            Some(before) if length > before => Ok(false),
+        self.raise(what, file.metadata().map_or(0, |file| file.len()), add)
+    }
+
+    /// As [`Once::add`], for a file that others add to between two runs of a step: `count` is a
+    /// number that only `add` raises.
+    pub fn raise(
+        &self,
+        what: &str,
+        count: u64,
+        add: impl FnOnce() -> io::Result<()>,
+    ) -> io::Result<bool> {
+        match self.note(what, count)? {
+            Some(before) if count > before => Ok(false),
             _ => add().map(|()| true),
         }
     }

@@ -354,3 +354,20 @@ fn new_never_overwrites_and_a_broken_file_hides_no_other() {
         3
     );
 }
+
+#[test]
+fn a_line_that_a_kill_held_back_is_written_though_the_history_grew_meanwhile() {
+    let project = feature_at("draft", "")
+        .env("feature_id", "dark")
+        .env("RUNNER_WORKFLOW_ID", "run")
+        .env("RUNNER_STEP", "1");
+    let log = || project.run("feature tool log user Approved").exits(0);
+    log();
+    project.write(STATUS, project.read(STATUS).replace("Approved", "Another"));
+    project.write(STATUS, project.read(STATUS) + "\nA note of my own.\n");
+
+    log();
+    log();
+
+    assert_eq!(history(&project), "[user]  Another\n[user]  Approved\n");
+}

@@ -119,7 +119,8 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
     let config = here.config_without_warnings()?;
     let stage = feature.status()?.stage;
     ledger::catch_up(&feature)?;
-    if asked.is_none() && stage == Stage::Implemented {
+    // A run that was killed just after the approval has yet to end.
+    if asked.is_none() && stage == Stage::Implemented && find_run(here, &feature)?.is_none() {
         return report(&feature);
     }
     let mut order = asked.clone().or_else(|| Order::without_asking(stage));

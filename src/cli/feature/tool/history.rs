@@ -126,17 +126,14 @@ impl Tool {
     }
 
     fn log(&self, source: &str, text: &str, status: Option<Stage>) -> Result<()> {
-        let (entry, file) = (
-            Entry::now(source, text),
-            self.feature.path(Artifact::Status),
-        );
-        if self
-            .once
-            .add(text, &file, || self.feature.record(&entry, status))?
-        {
-            show(&format!("  {}", text::summary(text, 400)))?;
+        let entry = Entry::now(source, text);
+        let history = self.feature.status()?.history;
+        let same = history.iter().filter(|it| it.text == entry.text.trim());
+        let record = || self.feature.record(&entry, status);
+        if self.once.raise(text, same.count() as u64, record)? {
+            return show(&format!("  {}", text::summary(text, 400)));
         }
-        Ok(())
+        Ok(self.feature.finish_recording()?)
     }
 
     fn add_section(&self, file: &Path, section: &str) -> Result<()> {
