@@ -41,6 +41,7 @@ mod sources;
 mod steering;
 mod stored;
 mod support;
+mod sweep;
 mod team;
 mod team_tools;
 mod terminal;

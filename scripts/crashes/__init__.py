@@ -1,0 +1,7 @@
+"""The crash sweep: scenarios, faults, and the checks on what a run comes to."""
+
+import sys
+from pathlib import Path
+
+REPO = Path(__file__).resolve().parents[2]
+sys.path.append(str(REPO / "tests"))  # For the scripted model.
