@@ -1,7 +1,7 @@
 //! The manual's examples, run as a reader would run them.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
@@ -14,6 +14,11 @@ struct Block {
     file: Option<String>,
     language: String,
     text: String,
+}
+
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let files = fs::read_dir(DOCS).unwrap().map(|file| file.unwrap().path());
+    files.filter(|file| file.extension().is_some_and(|it| it == "md"))
 }
 
 fn blocks(page: &Path) -> Vec<Block> {
@@ -61,8 +66,7 @@ fn the_example_of_a_test_passes() {
 #[test]
 fn every_frontmatter_parses_without_a_warning() {
     let mut seen = 0;
-    for page in fs::read_dir(DOCS).unwrap() {
-        let page = page.unwrap().path();
+    for page in pages() {
         for block in blocks(&page) {
             let name = match block.text.lines().next() {
                 Some("---") => "START.md",
@@ -85,4 +89,31 @@ fn every_frontmatter_parses_without_a_warning() {
         }
     }
     assert!(seen > 5);
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
+    let anchor = |line: &str| {
+        let mut title = line.strip_prefix('#')?.to_lowercase();
+        title.retain(|c| c.is_alphanumeric() || " -_".contains(c));
+        Some(title.trim().replace(' ', "-"))
+    };
+    let mut seen = 0;
+    for page in pages().chain([Path::new(DOCS).with_file_name("README.md")]) {
+        for found in link.captures_iter(&fs::read_to_string(&page).unwrap()) {
+            let target = match &found[1] {
+                "" => page.clone(),
+                path => page.with_file_name(path),
+            };
+            let has_heading = |wanted: regex::Match| {
+                let text = fs::read_to_string(&target).unwrap();
+                (text.lines().filter_map(anchor)).any(|it| it == wanted.as_str())
+            };
+            let leads_there = target.exists() && found.get(2).is_none_or(has_heading);
+            assert!(leads_there, "{}: {}", page.display(), &found[0]);
+            seen += 1;
+        }
+    }
+    assert!(seen > 50);
 }
