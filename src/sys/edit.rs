@@ -11,8 +11,10 @@ use super::text::{self, Spelling};
 
 pub struct Editable {
     path: PathBuf,
-    /// With the file's own line ends, and without its BOM.
+    /// Without its BOM, and with the file's own line ends unless they are `lone_cr`.
     text: String,
+    /// Every line ends in `\r` alone, which is `\n` in the text.
+    lone_cr: bool,
     spelling: Spelling,
 }
 
@@ -22,9 +24,15 @@ impl Editable {
         let (text, spelling) = decoded
             .map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error))
             .at(path)?;
+        let lone_cr = text.contains('\r') && !text.contains('\n');
         Ok(Self {
             path: path.to_owned(),
-            text,
+            text: if lone_cr {
+                text.replace('\r', "\n")
+            } else {
+                text
+            },
+            lone_cr,
             spelling,
         })
     }
@@ -59,11 +67,11 @@ impl Editable {
 
     /// All or nothing, in the encoding that it had.
     pub fn save(&self) -> io::Result<()> {
-        let text = format!(
-            "{}{}",
-            if self.spelling.bom { "\u{feff}" } else { "" },
-            self.text
-        );
+        let bom = if self.spelling.bom { "\u{feff}" } else { "" };
+        let mut text = format!("{bom}{}", self.text);
+        if self.lone_cr {
+            text = text.replace('\n', "\r");
+        }
         let bytes = match self.spelling.encoding {
             encoding if encoding == UTF_16LE => {
                 text.encode_utf16().flat_map(u16::to_le_bytes).collect()
@@ -80,6 +88,19 @@ impl Editable {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn lines_that_end_in_cr_alone_read_as_lines_and_stay_so() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "one\rtwo\r").unwrap();
+
+        let mut editable = Editable::read(file.path()).unwrap();
+        assert_eq!(editable.text(), "one\ntwo\n");
+        editable.append("three\n");
+        editable.save().unwrap();
+
+        assert_eq!(std::fs::read(&file).unwrap(), b"one\rtwo\rthree\r");
+    }
 
     #[test]
     fn an_edit_keeps_the_encoding_and_the_line_ends() {

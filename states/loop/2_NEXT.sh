@@ -9,7 +9,7 @@ if [[ ! -s $RUNNER_TASK_FOLDER/open ]]; then
   exit
 fi
 
-task=$(head -n 1 "$RUNNER_TASK_FOLDER/open" | LC_ALL=C sed -E 's/^[^]]*][[:space:]]+//' | tr -d '\r' | as_text)
+task=$(head -n 1 "$RUNNER_TASK_FOLDER/open" | LC_ALL=C sed -E 's/^[^]]*][[:space:]]+//' | as_text)
 echo "<set name='task'>$task</set>"
 # A function has a conversation of its own, and counts its visits to 5_FIX from zero.
 echo '<function return="9_TICK">3_WORK</function>'

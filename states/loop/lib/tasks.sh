@@ -13,13 +13,14 @@ list_path() {
 
 # For each task outside a code fence: the byte offset of its box's inside, a tab, and its line.
 tasks() {
-  LC_ALL=C awk '
+  # A CR ends a line too. One byte for another leaves the offsets as they are.
+  LC_ALL=C tr '\r' '\n' <"$(list_path)" | LC_ALL=C awk '
     /^[ \t]*(```|~~~)/ { fenced = !fenced }
     !fenced && /^(\357\273\277)?[ \t]*([-*+]|[0-9]+[.)])[ \t]+\[[ xX]\][ \t]+[^ \t\r]/ {
       print offset + index($0, "[") "\t" $0
     }
     { offset += length($0) + 1 }
-  ' <"$(list_path)"
+  '
 }
 
 open_tasks() {
