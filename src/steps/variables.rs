@@ -1,7 +1,7 @@
 //! What an agent's variables are, in templates and in the environment.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::journal::RunFolder;
@@ -39,13 +39,7 @@ impl Variables<'_> {
                         .into_owned(),
                 ),
                 "edits" => agent.arrival.edits.clone(),
-                "output" => {
-                    let whole = agent
-                        .output_file
-                        .as_ref()
-                        .and_then(|file| text::read_lossy(file).ok());
-                    Some(whole.unwrap_or_else(|| agent.output.clone()))
-                }
+                "output" => Some(whole_output(&agent.output, agent.output_file.as_deref())),
                 _ => None,
             })
     }
@@ -73,4 +67,23 @@ impl Variables<'_> {
         );
         env
     }
+}
+
+/// The journal has only the `end` of an output that has a `file`. If that must do, it says so.
+fn whole_output(end: &str, file: Option<&Path>) -> String {
+    let Some(file) = file else {
+        return end.to_owned();
+    };
+    text::read_lossy(file)
+        .unwrap_or_else(|why| format!("[Only the end of the output follows. {why}]\n{end}"))
+}
+
+#[test]
+fn an_output_past_the_limit_says_that_it_is_cut_and_where_the_rest_is() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(text::LIMIT as u64 + 1).unwrap();
+    let shown = whole_output("the end", Some(file.path()));
+    let (note, end) = shown.split_once('\n').unwrap();
+    assert!(note.contains(file.path().to_str().unwrap()) && note.contains("16 MiB"));
+    assert_eq!(end, "the end");
 }
