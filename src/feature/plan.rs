@@ -1,5 +1,6 @@
 //! The phases of a plan.
 
+use std::collections::HashSet;
 use std::io;
 
 use super::{Artifact, Feature};
@@ -30,7 +31,7 @@ impl Feature {
 fn phases(plan: &str) -> Result<Vec<Phase>, (usize, u32)> {
     // To Markdown, a no-break space after `##` makes it no heading, and the phase would go unbuilt.
     let plan = &plan.replace('\u{a0}', " ");
-    let mut phases: Vec<Phase> = Vec::new();
+    let (mut phases, mut numbers) = (Vec::new(), HashSet::new());
     for heading in markdown::headings(plan)
         .into_iter()
         .filter(|heading| heading.level == 2)
@@ -38,7 +39,7 @@ fn phases(plan: &str) -> Result<Vec<Phase>, (usize, u32)> {
         let Some(phase) = phase(&heading.text) else {
             continue;
         };
-        if phases.iter().any(|earlier| earlier.number == phase.number) {
+        if !numbers.insert(phase.number) {
             return Err((text::line_of(plan, heading.span.start), phase.number));
         }
         phases.push(phase);

@@ -9,11 +9,31 @@ use serde_yaml::{Mapping, Value};
 use super::text::LIMIT;
 
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T, serde_yaml::Error> {
+    if nests_too_deep(text) {
+        return Err(de::Error::custom("its brackets nest too deep"));
+    }
     if text.contains('&') && text.contains('*') {
         let allowance = Cell::new(LIMIT + text.len());
         Scales(&allowance).deserialize(serde_yaml::Deserializer::from_str(text))?;
     }
     serde_yaml::from_str(text)
+}
+
+/// The parser refuses 128 levels, but only after scanning them all in quadratic time. This count
+/// cannot tell brackets in strings from real ones, so it leaves plenty of room.
+fn nests_too_deep(text: &str) -> bool {
+    let (mut depth, mut last) = (0_usize, b':');
+    text.bytes()
+        .filter(|byte| !byte.is_ascii_whitespace())
+        .any(|byte| {
+            match byte {
+                b'[' | b'{' if b"[{,:-?".contains(&last) => depth += 1,
+                b']' | b'}' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            last = byte;
+            depth > 2000
+        })
 }
 
 /// Parses with every scalar but null as the text that was written, and `<<` keys merged.
@@ -230,6 +250,16 @@ mod tests {
         let value = as_written("a: &a {x: [1.10, True, 0x1F, ~]}\n007: {<<: *a}").unwrap();
         let expected: Value = parse("['1.10', 'True', '0x1F', null]").unwrap();
         assert_eq!(value["007"]["x"], expected);
+    }
+
+    #[test]
+    fn deep_nesting_is_refused_unread_and_brackets_in_text_are_not() {
+        for opener in ["[", "{a: "] {
+            let error = parse::<Value>(&opener.repeat(200_000)).unwrap_err();
+            assert_eq!(error.to_string(), "its brackets nest too deep");
+        }
+        let colours = r"\e[1m".repeat(5000);
+        assert_eq!(parse::<String>(&colours).unwrap(), colours);
     }
 
     #[test]
