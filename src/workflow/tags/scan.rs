@@ -32,7 +32,7 @@ pub struct Found {
 
 pub struct Scan {
     pub tags: Vec<Found>,
-    /// The first tag with a body of text that more output could still close, or close elsewhere.
+    /// The first tag that more output could still close, or close elsewhere.
     pub undecided: Option<usize>,
 }
 
@@ -70,6 +70,11 @@ pub fn scan(text: &str) -> Scan {
             next_closer[index].filter(holds_a_name)
         };
         if let Some(closer) = closer {
+            // After a backtick, a closer may yet prove to be a mention.
+            let Range { start, end } = tokens[closer].span;
+            if text[..start].ends_with('`') && (end == text.len() || text[end..].starts_with('`')) {
+                scan.undecided.get_or_insert(opener.span.start);
+            }
             scan.tags.push(found(text, opener, &tokens[closer]));
             index = closer;
         }
@@ -131,7 +136,7 @@ fn pair(tokens: &[Token]) -> Pairs {
     pairs
 }
 
-fn starts_line(text: &str, offset: usize) -> bool {
+pub fn starts_line(text: &str, offset: usize) -> bool {
     let before = text[..offset].trim_end_matches([' ', '\t']);
     before.is_empty() || before.ends_with('\n')
 }

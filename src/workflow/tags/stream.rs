@@ -1,19 +1,22 @@
 //! Finds tags in a script's output as it arrives, holding on to as little of it as it can.
 
 use super::Tag;
-use super::scan::{ATTRIBUTES, names, scan};
+use super::scan::{ATTRIBUTES, Scan, names, scan, starts_line};
 use crate::sys::pattern;
 use crate::sys::text::{self, LIMIT};
 
+const HALF_AN_ATTRIBUTE: &str = r#"(?-u:\s*[\w-]*\s*)(?:=(?-u:\s*)(?:"[^"]*|'[^']*)?)?"#;
+
 pattern!(UNFINISHED = &unfinished_tag());
+// An opener that is not over. What looks like tags after it may prove to be an attribute's value.
+pattern!(OPENING = &format!(r"<(?:{}){ATTRIBUTES}{HALF_AN_ATTRIBUTE}\z", names(|_| true)));
 
 /// Matches a tag that has begun, and that more output could complete.
 fn unfinished_tag() -> String {
     let (any, with_text) = (names(|_| true), names(|name| name.takes_text()));
-    let half_an_attribute = r#"(?-u:\s*[\w-]*\s*)(?:=(?-u:\s*)(?:"[^"]*|'[^']*)?)?"#;
     let half_a_body = r"(?-u:\s*)>[^<]*(?:<(?-u:[/\w-]*\s*))?";
     format!(
-        r"<(?:{with_text}){ATTRIBUTES}(?-u:\s*)>|<(?:{any}){ATTRIBUTES}(?:{half_a_body}|{half_an_attribute})\z|<(?-u:[\w-]{{0,20}})\z"
+        r"<(?:{with_text}){ATTRIBUTES}(?-u:\s*)>|<(?:{any}){ATTRIBUTES}(?:{half_a_body}|{HALF_AN_ATTRIBUTE})\z|<(?-u:[\w-]{{0,20}})\z"
     )
 }
 
@@ -50,19 +53,32 @@ impl Stream {
         self.take(true, str::len)
     }
 
+    /// The offset from which more output could change the tags that were found.
+    fn first_doubt(&self, scan: &Scan) -> Option<usize> {
+        let has_values = !scan.tags.is_empty() && self.pending.contains('=');
+        let opening = has_values.then(|| OPENING.find(&self.pending)).flatten();
+        let opening = opening.map(|open| open.start());
+        opening.into_iter().chain(scan.undecided).min()
+    }
+
     /// Takes the tags that are certain, or `all`, and drops the `spent` part of what follows them.
     fn take(&mut self, all: bool, spent: impl Fn(&str) -> usize) -> Vec<Tag> {
         let mut scan = scan(&self.pending);
-        if let Some(undecided) = scan.undecided.filter(|_| !all) {
-            scan.tags.retain(|found| found.span.end <= undecided);
+        let mut held = self.pending.len();
+        if let Some(doubt) = self.first_doubt(&scan).filter(|_| !all) {
+            let certain = scan.tags.partition_point(|found| found.span.end <= doubt);
+            let next = scan.tags.drain(certain..).next();
+            held = next.map_or(doubt, |found| found.span.start.min(doubt));
         }
         let end = scan.tags.last().map_or(0, |found| found.span.end);
-        let mut keep_from = end + spent(&self.pending[end..]);
-        // Whether a tag starts its line can decide where it ends.
-        if keep_from < self.pending.len() && keep_from > 0 {
-            keep_from = self.pending.floor_char_boundary(keep_from - 1);
-        }
-        self.pending.drain(..keep_from);
+        let keep_from = held.min(end + spent(&self.pending[end..]));
+        // What stands before a tag can decide what it means, so one character stands in for it.
+        let before = match starts_line(&self.pending, keep_from) {
+            true => "",
+            false if self.pending[..keep_from].ends_with('`') => "`",
+            false => ".",
+        };
+        self.pending.replace_range(..keep_from, before);
         self.searched = self.pending.len();
         scan.tags.into_iter().map(|found| found.tag).collect()
     }

@@ -96,6 +96,26 @@ fn a_stream_forgets_what_is_not_a_tag() {
     );
 }
 
+#[test]
+fn where_a_chunk_ends_changes_no_tag() {
+    for (text, body) in [
+        ("see <result> for <result>this</result>", "this"),
+        ("<result>a `</result>` b</result>", "a `</result>` b"),
+        ("`<result>`\n<result>this</result>", "this"),
+        ("<goto input='<goto>A</goto>'>B</goto>", "B"),
+    ] {
+        for (head, tail) in (0..text.len()).map(|at| text.split_at(at)) {
+            let mut stream = Stream::default();
+            let found = [stream.feed(head), stream.feed(tail), stream.finish()].concat();
+            assert_eq!(
+                Vec::from_iter(found.iter().map(Tag::target)),
+                [body],
+                "{head}"
+            );
+        }
+    }
+}
+
 fn any_tag() -> impl Strategy<Value = Tag> {
     let names = prop::sample::select(vec![
         TagName::Goto,
