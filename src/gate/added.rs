@@ -73,9 +73,13 @@ fn headings(text: &str) -> impl Iterator<Item = usize> {
 
 /// Whether the human threw the text away, so that any word it shares with theirs is chance.
 fn is_rewritten(shown: &str, saved: &str) -> bool {
+    !saved.trim().contains('\n') || !shares_a_line(shown, saved)
+}
+
+pub fn shares_a_line(shown: &str, saved: &str) -> bool {
     let lines: HashSet<_> = shown.lines().map(str::trim).collect();
     let survives = |line: &str| !line.is_empty() && lines.contains(line);
-    !saved.trim().contains('\n') || !saved.lines().map(str::trim).any(survives)
+    saved.lines().map(str::trim).any(survives)
 }
 
 struct Word {

@@ -94,7 +94,10 @@ pub fn find(text: &str, gate: &Gate) -> Found {
     let reason = REASON.captures_iter(text).last();
     let reason = reason.filter(|reason| checksum(&reason[1]) == reason[2]);
     let hint = render(gate, reason.as_ref().map(|reason| &reason[1]));
-    let hint: Vec<_> = TOKEN.find_iter(&hint).map(|token| token.as_str()).collect();
+    let hint: Vec<_> = TOKEN
+        .find_iter(&hint)
+        .map(|token| straight(token.as_str()))
+        .collect();
 
     let start = own
         .or_else(|| cut_opening(text, gate))
@@ -103,6 +106,15 @@ pub fn find(text: &str, gate: &Gate) -> Found {
     match start {
         Some((offset, skipped)) => Found::Own(follow(text, offset, &hint[skipped..])),
         None => Found::Nothing,
+    }
+}
+
+/// Some editors curl every quotation mark in the file.
+fn straight(token: &str) -> &str {
+    match token {
+        "‘" | "’" => "'",
+        "“" | "”" => "\"",
+        other => other,
     }
 }
 
@@ -123,7 +135,7 @@ fn back_from_tail(text: &str, hint: &[&str]) -> Option<(usize, usize)> {
     let mut start = None;
     for (token, (index, own)) in tokens.iter().rev().zip(hint.iter().enumerate().rev()) {
         let offset = from + token.start();
-        if token.as_str() != *own {
+        if straight(token.as_str()) != *own {
             let leads_line = offset == 0 || text[..offset].ends_with('\n');
             let same_line = start.is_some_and(|(next, _)| !text[offset..next].contains('\n'));
             if leads_line && same_line && own.ends_with(token.as_str()) {
@@ -148,12 +160,15 @@ fn follow(text: &str, offset: usize, mut hint: &[&str]) -> Vec<Range<usize>> {
             break;
         }
     }
-    let words: Vec<_> = tokens.iter().map(|token| token.as_str()).collect();
+    let words: Vec<_> = tokens
+        .iter()
+        .map(|token| straight(token.as_str()))
+        .collect();
     let closed = words.last() == Some(&"-->");
     let mut ours: Vec<Range<usize>> = Vec::new();
     let mut in_step = true;
     for (index, token) in tokens.iter().enumerate() {
-        let (word, ahead) = (token.as_str(), &words[index..]);
+        let (word, ahead) = (words[index], &words[index..]);
         let span = offset + token.start()..offset + token.end();
         let gap = &text[ours.last().map_or(span.start, |last| last.end)..span.start];
         let goes_on = |rest: &[&str]| ahead.starts_with(&rest[..rest.len().min(RUN)]);

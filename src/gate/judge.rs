@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::added;
 use super::answer::{Refusal, interpret};
 use super::file::Content;
 use super::page::{self, Hint, Hold, Page};
@@ -250,11 +251,13 @@ impl Judge {
 
     /// Whether this may be the first piece from a writer that closes the file between pieces.
     fn is_cut_short(&self, text: &str, page: &Page) -> bool {
-        match page.hint {
-            Hint::CutOff => true,
-            Hint::Missing => text::decode(&self.round).is_ok_and(|last| last.starts_with(text)),
-            Hint::Own | Hint::Foreign => false,
-        }
+        let keeps_a_line = |last: String| added::shares_a_line(&last, text);
+        !text.ends_with('\n')
+            || match page.hint {
+                Hint::CutOff => true,
+                Hint::Missing => text::decode(&self.round).is_ok_and(keeps_a_line),
+                Hint::Own | Hint::Foreign => false,
+            }
     }
 }
 

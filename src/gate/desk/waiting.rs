@@ -59,6 +59,8 @@ impl Desk {
 
             now = self.now();
             let snapshot = Snapshot::of(path);
+            // The old content stood until before the look, and a new one only counts from after it.
+            let looked = self.now();
             let changed = stir.is_some() || snapshot != seen;
             if changed || writer == Writer::Open {
                 // Even after a close: the next writer's events may still be on their way.
@@ -68,7 +70,7 @@ impl Desk {
                     _ => Writer::Unknown,
                 };
                 if changed || writer != Writer::Open {
-                    seen = snapshot;
+                    (seen, now) = (snapshot, looked);
                     self.show_judge(gate, now, &seen, writer)?;
                 }
             }

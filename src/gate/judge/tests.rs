@@ -35,6 +35,14 @@ fn each_kind_of_save_waits_its_time() {
         (reply("yes"), Writer::Closed, Some(15)),
         (reply("yes"), Writer::Unknown, Some(1000)),
         (reply("yes"), Writer::Open, None),
+        (bytes("yes\n"), Writer::Closed, Some(15)),
+        (bytes("New wor"), Writer::Closed, Some(1000)),
+        (bytes("Plan\nNew words\n"), Writer::Closed, Some(1000)),
+        (
+            bytes(unmarked(&state(""), "yes").trim_end()),
+            Writer::Closed,
+            Some(1000),
+        ),
         (bytes("Pla"), Writer::Closed, Some(1000)),
         (
             bytes("Plan\n\n<!-- runner gate 7f"),

@@ -1,6 +1,8 @@
 //! The desk on real files.
 
 mod closing;
+mod editor;
+mod sweep;
 mod waiting;
 
 use std::fs;
