@@ -1,6 +1,8 @@
 //! The files of the feature pipeline. The pipeline itself is the workflow in `states/feature`.
 
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod history;
 pub mod ledger;
 mod once;

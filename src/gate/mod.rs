@@ -14,6 +14,8 @@ mod compose;
 mod desk;
 mod fence;
 mod file;
+#[cfg(test)]
+mod fuzz;
 mod hint;
 pub mod inbox;
 mod judge;

@@ -2,6 +2,8 @@
 
 mod checkpoint;
 mod folder;
+#[cfg(test)]
+mod fuzz;
 mod line;
 mod lock;
 mod naming;

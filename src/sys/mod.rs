@@ -3,6 +3,8 @@
 pub mod changes;
 pub mod edit;
 pub mod fs;
+#[cfg(test)]
+pub mod fuzz;
 pub mod git;
 pub mod markdown;
 pub mod period;

@@ -66,10 +66,8 @@ fn leads_to_the_web(address: &CowStr) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
-    use crate::sys::property::seeded;
+    use crate::sys::fuzz::Fuzzer;
 
     const PIECES: [&str; 20] = [
         "<script>",
@@ -104,17 +102,18 @@ mod tests {
         );
     }
 
-    proptest! {
-        #![proptest_config(seeded(512))]
-
-        #[test]
-        fn every_tag_is_one_of_ours(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..12)) {
-            let ours = regex::Regex::new(concat!(
-                r#"</?(p|pre|code|a|h2|hr /|br /|blockquote|ul|li)>|<code class="[^"<>]*">|"#,
-                r#"<a target="_blank" rel="noopener noreferrer" href="https://[^"<>]*"( title="[^"<>]*")?>"#,
-            ));
-            let page = render(&pieces.concat());
-            prop_assert!(!ours.unwrap().replace_all(&page, "").contains('<'), "{}", page);
-        }
+    #[test]
+    fn fuzz_finds_no_markup_but_ours() {
+        let ours = regex::Regex::new(concat!(
+            r#"</?(p|pre|code|a|h[1-6]|hr /|br /|blockquote|[uo]l|li|em|strong|del|table|thead|tbody|t[rhd])>|"#,
+            r#"<code class="[^"<>]*">|<ol start="\d+">|<t[hd] style="text-align: \w+">|"#,
+            r#"<input disabled="" type="checkbox"( checked="")?/>|"#,
+            r#"<a target="_blank" rel="noopener noreferrer" href="https?://[^"<>]*"( title="[^"<>]*")?>"#,
+        ))
+        .unwrap();
+        Fuzzer::new(&["docs"], ".md", &PIECES).texts(move |text| {
+            let page = render(text);
+            assert!(!ours.replace_all(&page, "").contains('<'), "{page}");
+        });
     }
 }

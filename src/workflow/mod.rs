@@ -6,6 +6,8 @@ mod catalogue;
 mod check;
 mod diagram;
 mod frontmatter;
+#[cfg(test)]
+mod fuzz;
 pub mod graph;
 mod lint;
 mod locate;

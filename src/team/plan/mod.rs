@@ -2,6 +2,8 @@
 
 mod additions;
 mod faults;
+#[cfg(test)]
+mod fuzz;
 mod parse;
 #[cfg(test)]
 pub mod tests;

@@ -26,7 +26,7 @@ fn outline(source: &str) -> Vec<String> {
     plan.tasks.iter().map(line).collect()
 }
 
-fn set(source: &str, id: &str, status: TaskStatus, note: Option<&str>) -> String {
+pub fn set(source: &str, id: &str, status: TaskStatus, note: Option<&str>) -> String {
     let (plan, _) = parse::parse(source);
     let mut text = source.to_owned();
     for (range, new) in update::edits(source, &plan, plan.task(id).unwrap(), status, note) {
