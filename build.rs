@@ -4,12 +4,18 @@ use std::{fs, io};
 
 fn main() -> io::Result<()> {
     // `include_dir!` cannot tell cargo that a folder gained or lost a file.
-    for folder in ["states", "src/web/page", "src/machine"] {
+    for folder in [
+        "states",
+        "src/web/page",
+        "src/machine",
+        "src/driver/temporal",
+    ] {
         println!("cargo::rerun-if-changed={folder}");
     }
-    // A checkpoint is good only for the rules that made it.
+    // A checkpoint, or a history on Temporal, is good only for the rules that made it.
     let mut rules = DefaultHasher::new();
     hash(Path::new("src/machine"), &mut rules)?;
+    hash(Path::new("src/driver/temporal"), &mut rules)?;
     println!("cargo::rustc-env=RUNNER_MACHINE={:016x}", rules.finish());
     Ok(())
 }

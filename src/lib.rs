@@ -3,6 +3,10 @@
 // Not in `[lints]`, where it would fault each target for what only another uses.
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
+// Only the macros of the SDK name it.
+#[cfg(feature = "temporal")]
+use temporalio_workflow as _;
+
 mod agent;
 mod cli;
 mod config;

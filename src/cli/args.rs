@@ -6,7 +6,7 @@ mod settings;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use input::{InputArgs, read_text, variable};
 pub use settings::SettingArgs;
@@ -61,6 +61,8 @@ pub enum Command {
     Rewind(rewind::RewindArgs),
     /// Answer gates and watch runs in your browser, or through an HTTP API
     Serve(serve::ServeArgs),
+    /// Carry out the steps of this project's runs on Temporal
+    Worker,
     /// Remove finished and cancelled runs
     Clean(clean::CleanArgs),
     /// Write a workflow to start from, in states/
@@ -89,20 +91,42 @@ pub enum Command {
     Detach { arguments: Vec<OsString> },
 }
 
-pub fn command() -> clap::Command {
-    Cli::command()
+/// A command, and the Temporal server that it was given.
+pub struct Request {
+    pub command: Command,
+    pub temporal: Option<String>,
 }
 
-pub fn parse(arguments: impl Iterator<Item = OsString>) -> clap::error::Result<Command> {
+const TEMPORAL: &str = "temporal";
+const TAKE_TEMPORAL: [&str; 10] = [
+    "run", "resume", "list", "status", "log", "answer", "say", "cancel", "serve", "worker",
+];
+
+pub fn command() -> clap::Command {
+    let flag = Arg::new(TEMPORAL)
+        .long(TEMPORAL)
+        .value_name("ADDRESS")
+        .help("The Temporal server that runs are on, as HOST:PORT");
+    let with_flag = |command: clap::Command| match TAKE_TEMPORAL.contains(&command.get_name()) {
+        true => command.arg(&flag),
+        false => command,
+    };
+    Cli::command().arg(&flag).mut_subcommands(with_flag)
+}
+
+pub fn parse(arguments: impl Iterator<Item = OsString>) -> clap::error::Result<Request> {
     let arguments = protect_text(arguments.collect());
-    let cli = Cli::try_parse_from(&arguments)
+    let matches = (command().try_get_matches_from(&arguments))
         .map_err(|error| mistyped_command(&arguments).unwrap_or(error))?;
+    let given = matches.subcommand().map_or(&matches, |(_, given)| given);
+    let temporal = given.try_get_one(TEMPORAL).ok().flatten().cloned();
+    let cli = Cli::from_arg_matches(&matches)?;
     match cli.command.unwrap_or_else(|| cli.raymond.command(cli.run)) {
         Command::Run(run) if run.workflow.is_none() => {
             let kind = clap::error::ErrorKind::MissingRequiredArgument;
             Err(Cli::command().error(kind, "name a workflow to run, such as `feat`"))
         }
-        command => Ok(command),
+        command => Ok(Request { command, temporal }),
     }
 }
 

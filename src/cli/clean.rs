@@ -59,6 +59,9 @@ pub fn clean(here: &Surroundings, args: &CleanArgs) -> Result<Exit> {
             )));
         }
     }
+    if !args.dry_run {
+        here.project.remove_payloads()?;
+    }
     if !anything && exit == Exit::OK {
         terminal::say("There are no finished runs to remove.");
     }

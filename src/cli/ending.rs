@@ -38,6 +38,14 @@ pub fn conclude(ended: Ended) -> Result<Exit> {
             return Ok(Exit::FAILED);
         }
     };
+    if ending == Status::Running.into() {
+        return if config.json {
+            Ok(())
+        } else {
+            terminal::print(&folder.id)
+        }
+        .map(|()| Exit::OK);
+    }
     let totals = format!("{} and {}", terminal::count(run.steps, "step"), run.cost());
     match (ending.status, &ending.reason) {
         (Status::Failed, Some(reason)) => terminal::say(&terminal::error(reason)),

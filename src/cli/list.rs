@@ -20,7 +20,7 @@ pub struct ListArgs {
 
 pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
     let mut runs = Vec::new();
-    for overview in here.project.overviews()? {
+    for overview in here.nearby_project().overviews()? {
         match overview {
             Ok(run) if args.unfinished && run.is_over() => {}
             Ok(run) => runs.push(run),
@@ -56,5 +56,7 @@ pub fn list(here: &Surroundings, args: &ListArgs) -> Result<Exit> {
             rows,
         ))?;
     }
+    // The process ends sooner than ten thousand runs are freed.
+    std::mem::forget(runs);
     Ok(Exit::OK)
 }

@@ -24,7 +24,7 @@ pub struct LogArgs {
     json: bool,
 }
 
-pub fn log(here: &Surroundings, args: &LogArgs) -> Result<Exit> {
+pub async fn log(here: &Surroundings, args: &LogArgs) -> Result<Exit> {
     let folder = here.named_or_latest(args.run.as_deref())?;
     let mut reader = Reader::open(&folder)?;
     let mut run = reader.start()?;
@@ -41,7 +41,11 @@ pub fn log(here: &Surroundings, args: &LogArgs) -> Result<Exit> {
         steps
             .drain(..)
             .try_for_each(|step| show(&step, args.json))?;
-        std::thread::sleep(POLL);
+        tokio::time::sleep(POLL).await;
+        if let Some(server) = here.mirrored() {
+            tokio::time::sleep(10 * POLL).await;
+            server.refresh(Some(&folder.id)).await?;
+        }
     }
     steps.extend(log.unfinished());
     steps.sort_by_key(|step| step.step);

@@ -30,12 +30,13 @@ mod states;
 mod status;
 mod surroundings;
 mod team;
+mod temporal;
 mod terminal;
 mod test;
 
 use std::process::ExitCode;
 
-use self::args::Command;
+use self::args::{Command, Request};
 use self::error::{Exit, Result};
 use self::surroundings::Surroundings;
 use crate::sys::process;
@@ -43,7 +44,7 @@ use crate::sys::process;
 /// Runs the command that this process was started with.
 pub fn main() -> ExitCode {
     let exit = match args::parse(std::env::args_os()) {
-        Ok(command) => execute(command).unwrap_or_else(|error| error.show()),
+        Ok(request) => execute(request).unwrap_or_else(|error| error.show()),
         Err(error) => {
             let _ = error.print();
             if error.use_stderr() {
@@ -56,7 +57,7 @@ pub fn main() -> ExitCode {
     exit.into()
 }
 
-fn execute(command: Command) -> Result<Exit> {
+fn execute(Request { command, temporal }: Request) -> Result<Exit> {
     match &command {
         Command::Reap { ledger } => {
             process::reap(ledger);
@@ -65,17 +66,15 @@ fn execute(command: Command) -> Result<Exit> {
         Command::Detach { arguments } => return Err(process::detach(arguments).into()),
         _ => {}
     }
-    let here = Surroundings::find()?;
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = temporal::runtime_for(&command).enable_all().build()?;
     let exit = runtime.block_on(async {
+        let here = temporal::reach(Surroundings::find()?, &command, temporal).await?;
         match command {
             Command::Run(args) => run::run(&here, args).await,
             Command::Resume(args) => resume::resume(&here, args).await,
             Command::List(args) => list::list(&here, &args),
             Command::Status(args) => status::status(&here, &args),
-            Command::Log(args) => log::log(&here, &args),
+            Command::Log(args) => log::log(&here, &args).await,
             Command::Answer(args) => answer::answer(&here, args).await,
             Command::Cancel(args) => cancel::cancel(&here, &args).await,
             Command::Say(args) => say::say(&here, args).await,
@@ -93,6 +92,7 @@ fn execute(command: Command) -> Result<Exit> {
             Command::Doctor => doctor::doctor(&here).await,
             Command::Init => init::init(&here),
             Command::Serve(args) => serve::serve(&here, args).await,
+            Command::Worker => temporal::worker(here).await,
             Command::Reap { .. } | Command::Detach { .. } => Ok(Exit::OK),
         }
     });

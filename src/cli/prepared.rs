@@ -30,6 +30,7 @@ pub struct PreparedRun {
     config: Config,
     beginning: Beginning,
     attendant: Option<Attendant>,
+    detach: bool,
 }
 
 enum Beginning {
@@ -100,6 +101,7 @@ impl PreparedRun {
             config,
             beginning: Beginning::New(Box::new(start)),
             attendant: None,
+            detach: false,
         })
     }
 
@@ -139,6 +141,7 @@ impl PreparedRun {
             config,
             beginning,
             attendant: None,
+            detach: false,
         })
     }
 
@@ -157,12 +160,24 @@ impl PreparedRun {
         self.attendant = Some(Box::new(attendant));
     }
 
+    /// Has a run on Temporal left to itself as soon as it is there.
+    pub fn detach(&mut self, here: &Surroundings, detach: bool) -> Result<()> {
+        self.detach = detach;
+        match detach && here.temporal.is_none() {
+            true => Err(Error::usage(
+                "--detach needs --temporal; a local run is this process",
+            )),
+            false => Ok(()),
+        }
+    }
+
     pub async fn drive(self, here: &Surroundings) -> Result<Ended> {
         let Self {
             folder,
             config,
             beginning,
             attendant,
+            detach,
         } = self;
         let mut display = Display::new(here, &folder, &config);
         let mut driver = match beginning {
@@ -195,7 +210,18 @@ impl PreparedRun {
             }
         };
         driver.attend(attendant);
-        let outcome = driver.drive().await;
+        let outcome = match &here.temporal {
+            None => driver.drive().await,
+            Some(server) => {
+                let journal = driver.step_aside().await?;
+                let seen = journal.run().records;
+                match server.hand_over(journal, &config).await {
+                    Ok(()) if detach => Outcome::detached(&folder),
+                    Ok(()) => server.follow(&folder, seen, &mut display).await,
+                    Err(error) => Err(error),
+                }
+            }
+        };
         display.finish();
         Ok(Ended {
             folder,

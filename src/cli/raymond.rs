@@ -31,6 +31,7 @@ impl RaymondArgs {
             Command::Resume(ResumeArgs {
                 run: self.resume,
                 agent: None,
+                detach: run.detach,
                 input: run.input,
                 settings: run.settings,
             })

@@ -3,13 +3,13 @@
 use clap::Args;
 
 use super::args::{InputArgs, SettingArgs};
-use super::ending::conclude;
+use super::ending::{Ended, conclude};
 use super::error::{Error, Exit, Result};
 use super::prepared::PreparedRun;
 use super::surroundings::Surroundings;
-use super::terminal::{self, Bystander};
+use super::terminal::{self, Bystander, Display};
 use crate::config::Flags;
-use crate::driver;
+use crate::driver::{self, Outcome};
 use crate::gate::inbox;
 use crate::gate::{self, Response};
 use crate::journal::RunFolder;
@@ -24,6 +24,9 @@ pub struct ResumeArgs {
     pub agent: Option<String>,
     #[command(flatten)]
     pub input: InputArgs,
+    /// On Temporal: print the run's id and leave, in place of following it
+    #[arg(long)]
+    pub detach: bool,
     #[command(flatten)]
     pub settings: SettingArgs,
 }
@@ -58,15 +61,46 @@ pub async fn resume(here: &Surroundings, args: ResumeArgs) -> Result<Exit> {
         }
     }
     let reply = args.input.text()?;
-    let prepared =
+    if let Some(server) = &here.temporal {
+        let (flags, vars) = (args.settings.lasting(), args.input.vars());
+        let config = here.config(args.settings.with_passing(&flags))?;
+        if here.mirrored().is_none() {
+            server.reclaim(&folder, &config).await?;
+        }
+        // With new settings, it is refused as any run is that has a driver.
+        if here.mirrored().is_some()
+            || (folder.away().is_some() && flags.is_empty() && vars.is_empty())
+        {
+            let seen = folder.overview()?.records;
+            if let Some(reply) = reply {
+                driver::send(&folder, &config, &mut Bystander, &answer(&folder, reply)?).await?;
+            }
+            if here.mirrored().is_some() {
+                server.resume_afar(&folder, flags, vars, args.agent).await?;
+            }
+            let mut display = Display::new(here, &folder, &config);
+            let outcome = match args.detach {
+                true => Outcome::detached(&folder),
+                false => server.follow(&folder, seen, &mut display).await,
+            };
+            display.finish();
+            return conclude(Ended {
+                folder,
+                config,
+                outcome,
+            });
+        }
+    }
+    let mut prepared =
         PreparedRun::resume(here, &folder, args.input.vars(), args.agent, &args.settings)?;
+    prepared.detach(here, args.detach)?;
     if let Some(reply) = reply {
-        post_reply(&folder, reply)?;
+        inbox::post(&folder, &answer(&folder, reply)?)?;
     }
     conclude(prepared.drive(here).await?)
 }
 
-fn post_reply(folder: &RunFolder, reply: String) -> Result<()> {
+fn answer(folder: &RunFolder, reply: String) -> Result<Letter> {
     let run = folder.replay()?;
     let no_gate = || {
         Error::usage(format!(
@@ -76,15 +110,11 @@ fn post_reply(folder: &RunFolder, reply: String) -> Result<()> {
     };
     let gate = run.open_gates().next().ok_or_else(no_gate)?;
     let answer = gate::respond(gate, &Response::Text(reply)).map_err(Error::failed)?;
-    inbox::post(
-        folder,
-        &Letter::Answer {
-            gate: gate.id.clone(),
-            answer,
-            channel: Channel::Command,
-        },
-    )?;
-    Ok(())
+    Ok(Letter::Answer {
+        gate: gate.id.clone(),
+        answer,
+        channel: Channel::Command,
+    })
 }
 
 fn pick(here: &Surroundings) -> Result<RunFolder> {

@@ -24,6 +24,9 @@ pub struct RunArgs {
     /// Start from a branch of your latest Claude Code conversation in this folder
     #[arg(long)]
     pub continue_session: bool,
+    /// On Temporal: print the run's id and leave, in place of following it
+    #[arg(long)]
+    pub detach: bool,
     #[command(flatten)]
     pub settings: SettingArgs,
 }
@@ -43,6 +46,7 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
     if let Some(twin) = offer_twin(here, prepared.job(), args.run_id.is_none())? {
         prepared = PreparedRun::resume(here, &twin, args.input.vars(), None, &args.settings)?;
     }
+    prepared.detach(here, args.detach)?;
     conclude(prepared.drive(here).await?)
 }
 

@@ -1,6 +1,7 @@
 //! `runner serve`
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 
@@ -9,6 +10,9 @@ use super::surroundings::{Surroundings, environment};
 use super::terminal;
 use crate::sys::fs::At;
 use crate::web::{self, Server, Settings};
+
+/// How often Temporal is asked for news.
+const REFRESH: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
 pub struct ServeArgs {
@@ -34,6 +38,10 @@ pub async fn serve(here: &Surroundings, args: ServeArgs) -> Result<Exit> {
         hosts: args.hosts,
         token: environment(web::TOKEN_VARIABLE).filter(|token| !token.is_empty()),
         environment,
+        temporal: here
+            .temporal
+            .as_ref()
+            .map(|server| server.address().to_owned()),
     };
     let server = Server::bind(settings).await?;
     let root = here.project.root.display();
@@ -41,6 +49,17 @@ pub async fn serve(here: &Surroundings, args: ServeArgs) -> Result<Exit> {
         "Serving {root}. Whoever has this link can run code as you:"
     )));
     terminal::print(server.link())?;
-    server.run().await?;
+    let keep_up = async {
+        while let Some(temporal) = &here.temporal {
+            tokio::time::sleep(REFRESH).await;
+            // The page shows what it has until the server is back.
+            let _ = match here.mirrored() {
+                Some(_) => temporal.refresh(None).await.map(drop),
+                None => temporal.reconcile().await,
+            };
+        }
+        Ok(())
+    };
+    tokio::try_join!(server.run(), keep_up)?;
     Ok(Exit::OK)
 }

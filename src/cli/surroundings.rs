@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::error::{Error, Result};
 use super::terminal;
 use crate::config::{Config, Flags};
+use crate::driver::Server;
 use crate::journal::{Project, RunFolder};
 
 use crate::workflow::{self, Located};
@@ -12,6 +13,8 @@ use crate::workflow::{self, Located};
 pub struct Surroundings {
     pub dir: PathBuf,
     pub project: Project,
+    /// Set for the commands that take `--temporal`, if they have a server.
+    pub temporal: Option<Server>,
 }
 
 impl Surroundings {
@@ -21,6 +24,7 @@ impl Surroundings {
         Ok(Self {
             project: Project::around(&dir),
             dir,
+            temporal: None,
         })
     }
 
@@ -29,6 +33,7 @@ impl Surroundings {
         Self {
             dir: project.root.clone(),
             project: project.clone(),
+            temporal: None,
         }
     }
 
@@ -44,6 +49,23 @@ impl Surroundings {
     /// For a helper of some other command, which has given the warnings or will.
     pub fn config_without_warnings(&self) -> Result<Config> {
         Ok(Config::load(&self.project, &environment, &Flags::new())?)
+    }
+
+    /// The server, where the project is only a mirror of its runs.
+    pub fn mirrored(&self) -> Option<&Server> {
+        self.temporal
+            .as_ref()
+            .filter(|_| self.project.mirror_of().is_some())
+    }
+
+    /// The project by a short path, which the system walks sooner.
+    pub fn nearby_project(&self) -> Project {
+        let Ok(below) = self.dir.strip_prefix(&self.project.root) else {
+            return self.project.clone();
+        };
+        Project {
+            root: below.iter().map(|_| "..").collect(),
+        }
     }
 
     pub fn locate(&self, given: &str) -> Result<Located> {

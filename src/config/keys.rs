@@ -64,6 +64,10 @@ pub const KEYS: &[Key] = keys! {
         => idle_close = str::parse;
     notify = "\"notify-send 'A run needs you'\"", "A command that gets each new gate as JSON on stdin, or a URL to post it to."
         => notify = optional;
+    temporal = "\"localhost:7233\"", "The Temporal server that runs go to. Unset: they run in their own process."
+        => temporal = optional;
+    lease = "\"30s\"", "On Temporal: how long a silent worker keeps its steps; at least 4s."
+        => lease = lease;
     claude = "\"claude\"", "The Claude Code program."
         => claude = |value: &str| Ok::<_, String>(value.into());
     quiet = "false", "Show only gates, prints, warnings and errors."
@@ -126,6 +130,12 @@ pub fn positive<N: FromStr + PartialOrd + Default>(value: &str) -> Result<N, Str
 
 fn duration(value: &str) -> Result<std::time::Duration, String> {
     value.parse().map(Period::duration)
+}
+
+/// A shorter one leaves a worker too little time to stop its steps.
+fn lease(value: &str) -> Result<std::time::Duration, String> {
+    let lease = Some(duration(value)?).filter(|lease| (4..=3600).contains(&lease.as_secs()));
+    lease.ok_or_else(|| format!("`{value}` is not between 4s and 1h"))
 }
 
 fn switch(value: &str) -> Result<bool, String> {

@@ -21,6 +21,9 @@ use crate::sys::period::Period;
 use crate::sys::secret::Secret;
 use crate::workflow::{Defaults, Permissions};
 
+/// Looks up an environment variable.
+pub type Environment = fn(&str) -> Option<String>;
+
 /// Values by key, as text.
 pub type Flags = BTreeMap<String, String>;
 
@@ -34,6 +37,9 @@ pub struct Config {
     pub settle: Settle,
     pub idle_close: Period,
     pub notify: Option<String>,
+    /// The address of the server that runs go to.
+    pub temporal: Option<String>,
+    pub lease: Duration,
     pub quiet: bool,
     pub verbose: bool,
     pub json: bool,
@@ -60,6 +66,8 @@ impl Default for Config {
             },
             idle_close: Period::seconds(300),
             notify: None,
+            temporal: None,
+            lease: Duration::from_secs(30),
             quiet: false,
             verbose: false,
             json: false,

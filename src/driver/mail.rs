@@ -3,8 +3,8 @@
 use std::io;
 use std::time::Duration;
 
-use super::Observer;
 use super::local::Driver;
+use super::{Observer, Server};
 use crate::config::Config;
 
 use crate::gate::attachments::Upload;
@@ -113,12 +113,16 @@ pub async fn send(
 }
 
 /// Returns once the letter has been read, by the run's driver or by us in its place.
-async fn see_read(
+pub(super) async fn see_read(
     folder: &RunFolder,
     config: &Config,
     observer: &mut dyn Observer,
     ticket: &Ticket,
 ) -> io::Result<()> {
+    if let Some(address) = folder.project.mirror_of().or_else(|| folder.away()) {
+        let server = Server::connect(&address, &folder.project).await?;
+        server.see_read(folder, ticket).await?;
+    }
     let locks = until(folder, || {
         if !ticket.is_pending() {
             return Ok(Some(None));

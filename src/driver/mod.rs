@@ -5,14 +5,20 @@ mod local;
 mod mail;
 mod rewind;
 mod signals;
+#[cfg_attr(not(feature = "temporal"), path = "no_temporal.rs")]
+mod temporal;
 
 pub use local::{AtGate, Attendant, Driver};
 pub use mail::{Verdict, answer, bar_stand_ins, cancel, say, send};
 pub use rewind::Rewind;
+pub use temporal::{Server, work};
+
+use std::io;
 
 use crate::agent::Progress;
 use crate::gate::Notice;
-use crate::machine::{Ending, Gate, Record, Run};
+use crate::journal::RunFolder;
+use crate::machine::{Ending, Gate, Record, Run, Status};
 
 pub struct Outcome {
     /// It paused because its attendant left it at a gate state.
@@ -21,6 +27,18 @@ pub struct Outcome {
     pub ending: Ending,
     /// The signal that stopped it, if one did.
     pub signal: Option<i32>,
+}
+
+impl Outcome {
+    /// Of a run that is left to Temporal.
+    pub fn detached(folder: &RunFolder) -> io::Result<Self> {
+        Ok(Self {
+            left_at_gate: false,
+            run: folder.replay()?,
+            ending: Status::Running.into(),
+            signal: None,
+        })
+    }
 }
 
 /// Whoever shows a run to a person. It hears of a record only once that is durable.

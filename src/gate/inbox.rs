@@ -19,7 +19,7 @@ pub struct Ticket {
 }
 
 impl Ticket {
-    fn new(folder: &RunFolder, name: String) -> Self {
+    pub fn new(folder: &RunFolder, name: String) -> Self {
         Self {
             path: folder.inbox().join(format!("{name}.json")),
             name,
@@ -53,6 +53,24 @@ impl Ticket {
         Ok(true)
     }
 
+    #[cfg(feature = "temporal")]
+    pub fn uploads(&self) -> io::Result<Vec<Upload>> {
+        let read = |file: io::Result<std::fs::DirEntry>| {
+            let file = file?;
+            let name = file.file_name().to_string_lossy().into_owned();
+            Ok(Upload {
+                name,
+                bytes: std::fs::read(file.path())?,
+            })
+        };
+        self.parcel()
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .map(read)
+            .collect()
+    }
+
     pub fn discard(&self) -> io::Result<()> {
         fs::remove(&self.path)?;
         fs::optional(std::fs::remove_dir_all(self.parcel()).at(&self.parcel())).map(drop)
@@ -70,8 +88,6 @@ pub fn post(folder: &RunFolder, letter: &Letter) -> io::Result<Ticket> {
 
 /// The uploads must have passed [`attachments::check`].
 pub fn post_with(folder: &RunFolder, letter: &Letter, uploads: &[Upload]) -> io::Result<Ticket> {
-    fs::private_folder(&folder.inbox())?;
-    fs::sync_folder(&folder.path)?;
     // A server posts from several threads.
     static POSTED: AtomicU64 = AtomicU64::new(0);
     let name = format!(
@@ -80,6 +96,18 @@ pub fn post_with(folder: &RunFolder, letter: &Letter, uploads: &[Upload]) -> io:
         std::process::id(),
         POSTED.fetch_add(1, Ordering::Relaxed)
     );
+    post_as(folder, name, letter, uploads)
+}
+
+/// For a letter that already has its ticket's name.
+pub fn post_as(
+    folder: &RunFolder,
+    name: String,
+    letter: &Letter,
+    uploads: &[Upload],
+) -> io::Result<Ticket> {
+    fs::private_folder(&folder.inbox())?;
+    fs::sync_folder(&folder.path)?;
     let ticket = Ticket::new(folder, name);
     for upload in uploads {
         fs::private_folder(&ticket.parcel())?;

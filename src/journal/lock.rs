@@ -19,7 +19,24 @@ impl RunFolder {
         self.path.join("lock")
     }
 
+    pub(super) fn away_mark(&self) -> PathBuf {
+        self.path.join("away")
+    }
+
+    /// The address of the Temporal server that drives the run now, if one does.
+    pub fn away(&self) -> Option<String> {
+        std::fs::read_to_string(self.away_mark()).ok()
+    }
+
     pub fn try_lock(&self) -> io::Result<Option<Lock>> {
+        if self.away().is_some() {
+            return Ok(None);
+        }
+        // Again, since it may have been handed over while we took the lock.
+        Ok(self.try_lock_file()?.filter(|_| self.away().is_none()))
+    }
+
+    pub(super) fn try_lock_file(&self) -> io::Result<Option<Lock>> {
         Ok(fs::try_lock(&self.lock_file())?.map(|mut file| {
             // The pid is a courtesy, which a full disk must not turn into a refusal.
             let _ = file
@@ -44,9 +61,11 @@ impl RunFolder {
             }
         }
         let id = &self.id;
-        let driver = self
-            .driver()
-            .map_or("another process".into(), |pid| format!("process {pid}"));
+        let driver = match (self.away(), self.driver()) {
+            (Some(address), _) => format!("Temporal at {address}"),
+            (None, Some(pid)) => format!("process {pid}"),
+            (None, None) => "another process".into(),
+        };
         let message = format!(
             "run {id} is already running, in {driver}; follow it with `runner log {id} --follow`"
         );
@@ -56,6 +75,7 @@ impl RunFolder {
     pub fn is_alive(&self) -> bool {
         File::open(self.lock_file())
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+            || self.away_mark().exists()
     }
 
     /// Tells the driver to look in its inbox now rather than at its next poll.

@@ -11,6 +11,8 @@ mod output;
 mod project;
 mod reader;
 mod removal;
+#[cfg(feature = "temporal")]
+mod shared;
 mod summary;
 mod writer;
 
@@ -21,6 +23,8 @@ pub use naming::{new_nonce, run_id};
 pub use output::{Output, OutputKind, OutputReader, OutputWriter};
 pub use project::Project;
 pub use reader::Reader;
+#[cfg(feature = "temporal")]
+pub use shared::SharedJournal;
 pub use summary::Stamp;
 pub use writer::Journal;
 

@@ -42,6 +42,24 @@ impl Project {
         self.home().join("worktrees")
     }
 
+    /// Exists once a run of this project has been on Temporal, or a worker has served it.
+    pub fn workers(&self) -> PathBuf {
+        self.home().join("workers")
+    }
+
+    pub fn payloads(&self) -> PathBuf {
+        self.home().join("payloads")
+    }
+
+    pub(super) fn mirror_mark(&self) -> PathBuf {
+        self.home().join("mirror")
+    }
+
+    /// The Temporal server of whose runs this project holds only copies, if it is such a one.
+    pub fn mirror_of(&self) -> Option<String> {
+        std::fs::read_to_string(self.mirror_mark()).ok()
+    }
+
     pub fn runs(&self) -> PathBuf {
         self.home().join("runs")
     }

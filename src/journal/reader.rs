@@ -117,6 +117,12 @@ impl Reader {
         Ok(run)
     }
 
+    #[cfg(feature = "temporal")]
+    pub(super) fn reopen(&mut self) -> io::Result<()> {
+        self.file = Self::open(&self.folder)?.file;
+        self.stay().map(drop)
+    }
+
     fn stay(&mut self) -> io::Result<Option<Record>> {
         self.file
             .seek(SeekFrom::Start(self.prefix.length))

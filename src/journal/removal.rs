@@ -7,6 +7,14 @@ use super::{Project, RunFolder};
 use crate::sys::fs::{self, At};
 
 impl Project {
+    /// Only a workflow that is under way can need them.
+    pub fn remove_payloads(&self) -> io::Result<()> {
+        match self.all_runs()?.iter().any(|run| run.away().is_some()) {
+            true => Ok(()),
+            false => remove_folder(&self.payloads()),
+        }
+    }
+
     /// The runs of which only task folders are left.
     pub fn removed_runs(&self) -> io::Result<Vec<RunFolder>> {
         self.runs_in(&self.tasks(), |run| {

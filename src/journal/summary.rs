@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use serde::{Deserialize, Serialize};
 
 use super::{RunFolder, line};
-use crate::machine::Overview;
+use crate::machine::{Overview, Run};
 use crate::sys::fs::At;
 
 /// Changes whenever the journal does.
@@ -41,7 +41,15 @@ impl RunFolder {
         Ok(overview)
     }
 
-    pub(super) fn mark_over(&self, stamp: Stamp, overview: &Overview) {
+    pub(super) fn mark_if_over(&self, run: &Run) {
+        if run.is_over()
+            && let Ok(stamp) = self.stamp()
+        {
+            self.mark_over(stamp, &run.overview(false));
+        }
+    }
+
+    fn mark_over(&self, stamp: Stamp, overview: &Overview) {
         // Without it, the run is merely listed more slowly.
         if let Ok(line) = line::encode(&Summary { stamp, overview }) {
             let _ = std::fs::write(self.over_mark(), line);

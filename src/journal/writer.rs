@@ -113,11 +113,7 @@ impl Journal {
             written.at(&self.folder.journal()).and(encoded)?;
             self.committed.extend(lines.as_bytes());
             (self.checkpoints).keep_up(&self.folder, bytes, self.committed, &self.run);
-            if self.run.is_over()
-                && let Ok(stamp) = self.folder.stamp()
-            {
-                self.folder.mark_over(stamp, &self.run.overview(false));
-            }
+            self.folder.mark_if_over(&self.run);
         }
         Ok(std::mem::take(&mut self.uncommitted))
     }
@@ -133,7 +129,11 @@ fn stamp(seq: u64, agent: Option<&str>, event: Event) -> Record {
 }
 
 /// Returns the record's size, which for a large one is more than that of its line.
-fn add_line(folder: &RunFolder, record: &Record, lines: &mut String) -> io::Result<usize> {
+pub(super) fn add_line(
+    folder: &RunFolder,
+    record: &Record,
+    lines: &mut String,
+) -> io::Result<usize> {
     let line = line::encode(record)?;
     if line.len() <= line::LONGEST {
         lines.push_str(&line);

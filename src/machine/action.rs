@@ -55,7 +55,28 @@ pub enum Posing<'a> {
     Request(&'a Request),
 }
 
+impl Visit {
+    /// What its state is for.
+    pub fn work(&self) -> Action<'_> {
+        match &self.entry.work {
+            Work::Prompt(prompt) => Action::Turn(self, prompt),
+            Work::Wait(wait) => Action::Wait(self, wait),
+            Work::Review(review) => match &self.opinion {
+                None => Action::Review(review),
+                Some(opinion) => Action::FileReview(self, review, opinion),
+            },
+            Work::Script => Action::Script(self),
+            Work::Gate { text, gate } => Action::PoseGate(Posing::State { text, gate }),
+        }
+    }
+}
+
 impl Action<'_> {
+    /// Whether it needs the project's files, and only for a moment.
+    pub fn is_quick(&self) -> bool {
+        self.follows_a_sync() || matches!(self, Self::Enter | Self::Route(_) | Self::PoseGate(_))
+    }
+
     /// Whether it writes a file that must not be ahead of the journal.
     pub fn follows_a_sync(&self) -> bool {
         matches!(
@@ -95,7 +116,7 @@ impl Run {
             Phase::Ready | Phase::Asking(_) if agent.visit.as_ref()?.snapshot_due => {
                 agent.visit.as_ref().map(Action::Snapshot)
             }
-            Phase::Ready => self.work(agent.visit.as_ref()?),
+            Phase::Ready => self.affordable(agent.visit.as_ref()?.work()),
             Phase::Resting { until } => Some(Action::Rest { until: *until }),
             Phase::Working => self.decide(agent.visit.as_ref()?),
             Phase::Routing(exit) => Some(Action::Route(exit.as_ref())),
@@ -107,18 +128,8 @@ impl Run {
         }
     }
 
-    fn work<'a>(&self, visit: &'a Visit) -> Option<Action<'a>> {
-        match &visit.entry.work {
-            Work::Prompt(_) if self.budget_left() == Some(0.0) => None,
-            Work::Prompt(prompt) => Some(Action::Turn(visit, prompt)),
-            Work::Wait(wait) => Some(Action::Wait(visit, wait)),
-            Work::Review(review) => Some(match &visit.opinion {
-                None => Action::Review(review),
-                Some(opinion) => Action::FileReview(visit, review, opinion),
-            }),
-            Work::Script => Some(Action::Script(visit)),
-            Work::Gate { text, gate } => Some(Action::PoseGate(Posing::State { text, gate })),
-        }
+    fn affordable<'a>(&self, action: Action<'a>) -> Option<Action<'a>> {
+        (!matches!(action, Action::Turn(..)) || self.budget_left() != Some(0.0)).then_some(action)
     }
 
     fn decide<'a>(&self, visit: &'a Visit) -> Option<Action<'a>> {
@@ -175,19 +186,21 @@ impl Run {
             .agents
             .iter()
             .filter(|agent| agent.phase == Phase::Working);
-        let lost = |agent: &AgentState| {
-            let usd = self.spending.get(&agent.id).copied().unwrap_or_default();
-            let cost = Cost {
-                usd,
-                estimated: agent.prompt().is_some(),
-            };
-            let failure = Failure::new(
-                Cause::Stopped,
-                "the runner ended in the middle of this step",
-            );
-            (agent.id.clone(), Event::Failed { failure, cost })
+        working
+            .map(|agent| (agent.id.clone(), self.lost_attempt(agent)))
+            .collect()
+    }
+
+    pub(super) fn lost_attempt(&self, agent: &AgentState) -> Event {
+        let cost = Cost {
+            usd: self.spending.get(&agent.id).copied().unwrap_or_default(),
+            estimated: agent.phase == Phase::Working && agent.prompt().is_some(),
         };
-        working.map(lost).collect()
+        let failure = Failure::new(
+            Cause::Stopped,
+            "the runner ended in the middle of this step",
+        );
+        Event::Failed { failure, cost }
     }
 }
 

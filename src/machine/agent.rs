@@ -228,6 +228,14 @@ impl AgentState {
         self.arrive(&to.state, to.input.clone());
     }
 
+    /// What the user has said that its present attempt, begun or about to be, is to hear.
+    pub fn to_be_told(&self) -> &[String] {
+        match (&self.phase, &self.visit) {
+            (Phase::Working, Some(visit)) => &self.said[..visit.told.min(self.said.len())],
+            _ => &self.said,
+        }
+    }
+
     pub fn has_ended(&self) -> bool {
         matches!(self.phase, Phase::Ended { .. })
     }

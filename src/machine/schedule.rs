@@ -39,7 +39,7 @@ struct Watch {
 }
 
 /// What a step or a watch says of itself.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum News {
     /// Something to record, while the step goes on.
     Event(Event),
@@ -50,10 +50,14 @@ pub enum News {
     Idle(Option<u64>),
     /// The step is over.
     Landed(Event),
+    /// The step's worker is gone, and will say no more.
+    Lost,
     /// Whatever the gate's file held when the watch began, it was no answer.
     Unanswered,
     /// The watch is over: the file has an answer, or the time is up.
     Settled(Event),
+    /// The watch is over, with the gate perhaps still open.
+    Unwatched,
 }
 
 /// What is said to a step in flight.
@@ -167,6 +171,14 @@ impl Schedule {
                 self.flights.remove(agent);
                 return Some(event);
             }
+            News::Lost => {
+                self.flights.remove(agent);
+                return Some(run.lost_attempt(run.agent(agent)?));
+            }
+            News::Unwatched => {
+                self.watches.remove(agent);
+                self.stir([agent.to_owned()]);
+            }
             News::Asks(request) => {
                 self.swap(agent, Flight::Turn, Flight::Asking);
                 return Some(Event::Requested { request });
@@ -194,6 +206,26 @@ impl Schedule {
     pub fn stop_all(&mut self) {
         self.cues
             .extend(self.flights.keys().map(|id| (id.clone(), Cue::Stop)));
+    }
+
+    #[cfg(feature = "temporal")]
+    pub fn has_only_waits(&self) -> bool {
+        self.flights
+            .values()
+            .all(|flight| matches!(flight, Flight::Wait { .. }))
+    }
+
+    /// Stops the flights that would never land by themselves.
+    #[cfg(feature = "temporal")]
+    pub fn stop_those_waiting(&mut self) {
+        for (id, flight) in self
+            .flights
+            .iter_mut()
+            .filter(|(_, flight)| !flight.moves())
+        {
+            *flight = Flight::Other;
+            self.cues.push((id.clone(), Cue::Stop));
+        }
     }
 
     /// How the run ends, if it does so now. `unless_moving` is the driver's own reason to end it.

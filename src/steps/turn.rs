@@ -137,7 +137,7 @@ fn compose(
     });
     parts.extend(
         agent
-            .said
+            .to_be_told()
             .iter()
             .map(|text| format!("A message from the user, who is watching this run:\n\n{text}")),
     );

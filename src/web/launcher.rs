@@ -22,6 +22,7 @@ const LETTING_GO: Duration = Duration::from_secs(1);
 pub struct Launcher {
     program: PathBuf,
     dir: PathBuf,
+    temporal: Option<String>,
     /// By subject: held for as long as our last process for it lives.
     turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
@@ -52,10 +53,11 @@ impl Launch {
 }
 
 impl Launcher {
-    pub fn new(dir: PathBuf) -> io::Result<Self> {
+    pub fn new(dir: PathBuf, temporal: Option<String>) -> io::Result<Self> {
         Ok(Self {
             program: std::env::current_exe()?,
             dir,
+            temporal,
             turns: Mutex::default(),
         })
     }
@@ -75,7 +77,12 @@ impl Launcher {
     }
 
     /// Returns the command's first record, or else the reason that it gave for having none.
-    pub async fn start(&self, launch: Launch) -> Reply<String> {
+    pub async fn start(&self, mut launch: Launch) -> Reply<String> {
+        if let Some(address) = &self.temporal {
+            launch
+                .command
+                .extend([format!("--temporal={address}"), "--detach".into()]);
+        }
         self.spawn(launch, ()).await
     }
 

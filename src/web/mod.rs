@@ -32,7 +32,7 @@ use self::guard::Guard;
 use self::launcher::Launcher;
 use self::reply::{Fault, Reply};
 use self::roster::Roster;
-use crate::config::{Config, Flags};
+use crate::config::{Config, Environment, Flags};
 use crate::journal::{Project, RunFolder};
 use crate::sys::process;
 
@@ -48,7 +48,9 @@ pub struct Settings {
     /// Names that count as ours, besides those of the loopback.
     pub hosts: Vec<String>,
     pub token: Option<String>,
-    pub environment: fn(&str) -> Option<String>,
+    pub environment: Environment,
+    /// The server on which runs are started and resumed.
+    pub temporal: Option<String>,
 }
 
 pub struct Server {
@@ -61,7 +63,7 @@ pub struct Server {
 struct Site {
     project: Project,
     roots: Vec<PathBuf>,
-    environment: fn(&str) -> Option<String>,
+    environment: Environment,
     roster: Roster,
     launcher: Launcher,
 }
@@ -78,7 +80,7 @@ impl Server {
         )?;
         let site = Site {
             roster: Roster::new(settings.project.clone()),
-            launcher: Launcher::new(settings.project.root.clone())?,
+            launcher: Launcher::new(settings.project.root.clone(), settings.temporal)?,
             project: settings.project,
             roots: settings.roots,
             environment: settings.environment,

@@ -20,7 +20,7 @@ impl Crew {
         agent: &AgentState,
         action: &Action,
     ) -> io::Result<Option<Event>> {
-        let context = &self.context;
+        let context = &self.context.clone();
         let or_failed = |outcome: io::Result<Event>| {
             outcome.unwrap_or_else(|error| Event::failed(Failure::fatal(error)))
         };
@@ -33,9 +33,7 @@ impl Crew {
             Action::PoseGate(posing) => or_failed(steps::gate::pose(context, run, agent, posing)),
             Action::PostGate(gate) => steps::gate::post(context, gate)?,
             Action::CloseGate(gate, answer) => {
-                self.watches
-                    .remove(&agent.id)
-                    .inspect(|watch| watch.abort());
+                self.end_watch(&agent.id);
                 steps::gate::close(context, gate, *answer)?
             }
             lasting => return Ok(self.launch(run, agent, lasting).err().map(Event::failed)),
@@ -80,8 +78,9 @@ impl Crew {
                 });
             }
             Action::WatchGate(gate) => self.watch(gate.clone()),
-            // The rest take no time, or are the schedule's own.
-            _ => {}
+            // These are the schedule's own.
+            Action::Record(_) | Action::Deliver(_) => {}
+            ref quick => debug_assert!(quick.is_quick(), "nothing carries out {quick:?}"),
         }
         Ok(())
     }

@@ -20,7 +20,7 @@ use crate::config::Config;
 use crate::gate::inbox::Ticket;
 use crate::gate::{Claims, Desk, Notice};
 use crate::journal::{OutputWriter, RunFolder};
-use crate::machine::{Cue, Event, Meaning, News, Nudge, Prompt, Record, Run};
+use crate::machine::{AgentState, Cue, Event, Meaning, News, Nudge, Prompt, Record, Run};
 use crate::review::Reviewer;
 use crate::steps::{self, Context, Report};
 use crate::sys::fs;
@@ -39,6 +39,8 @@ pub struct Crew {
     pool: Pool,
     output: OutputWriter,
     notifications: JoinSet<()>,
+    /// Whether an agent at a gate keeps its process for a while.
+    warm_at_gates: bool,
 }
 
 /// The ways to a step in flight.
@@ -97,7 +99,25 @@ impl Crew {
             watches: HashMap::new(),
             pool: Pool::default(),
             notifications: JoinSet::new(),
+            warm_at_gates: true,
         })
+    }
+
+    /// For a worker, which may have thousands of runs at gates.
+    #[cfg(feature = "temporal")]
+    pub fn hold_nothing_at_gates(&mut self) {
+        self.warm_at_gates = false;
+    }
+
+    /// Tells whoever follows the run from another process.
+    #[cfg(feature = "temporal")]
+    pub fn show(&mut self, run: &Run, notice: &str) {
+        self.output
+            .add(run.records, "", crate::journal::OutputKind::Notice, notice);
+    }
+
+    pub fn end_watch(&mut self, agent: &str) {
+        self.watches.remove(agent).inspect(|watch| watch.abort());
     }
 
     pub fn cue(&mut self, agent: &str, cue: Cue) {
@@ -180,7 +200,9 @@ impl Crew {
                 Heard::Progress(agent, progress)
             }
             Report::Desk(notice) => {
-                if let Notice::Saved { gate } = &notice {
+                if let Notice::Saved { gate } = &notice
+                    && self.warm_at_gates
+                {
                     self.warm_for(run, gate).await;
                 }
                 Heard::Notice(notice)
@@ -213,8 +235,12 @@ impl Crew {
 
     /// Closes the agents' processes that are of no more use.
     pub fn tidy(&mut self, run: &Run) {
-        self.pool
-            .trim(run, self.context.config.idle_close.duration());
+        let longest = self.context.config.idle_close.duration();
+        let is_at_gate = |agent: &AgentState| !self.warm_at_gates && agent.open_gate().is_some();
+        self.pool.trim(run, longest, is_at_gate);
+        if !self.warm_at_gates && self.steps.is_empty() && run.agents().iter().any(is_at_gate) {
+            self.context.keeper.rest();
+        }
         while self.notifications.try_join_next().is_some() {}
     }
 

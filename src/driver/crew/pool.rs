@@ -99,13 +99,13 @@ impl Pool {
     }
 
     /// Closes those that are of no more use, idle for too long, or too many.
-    pub fn trim(&mut self, run: &Run, longest: Duration) {
+    pub fn trim(&mut self, run: &Run, longest: Duration, can_spare: impl Fn(&AgentState) -> bool) {
         while self.closing.try_join_next().is_some() {}
         self.close_where(|seat, since| {
             since.elapsed() > longest
                 || !run
                     .agent(&seat.owner)
-                    .is_some_and(|owner| owner.holds(seat.conversation))
+                    .is_some_and(|owner| owner.holds(seat.conversation) && !can_spare(owner))
         });
         let mut surplus = 0..self.idle.len().saturating_sub(MOST_IDLE);
         self.close_where(|_, _| surplus.next().is_some());

@@ -109,6 +109,18 @@ impl<'a> Driver<'a> {
         );
     }
 
+    /// Leaves the run ready for another driver.
+    pub async fn step_aside(mut self) -> io::Result<Journal> {
+        self.keep_unwatched()?;
+        self.commit()?;
+        self.hear_all().await.map(|()| self.journal)
+    }
+
+    fn keep_unwatched(&self) -> io::Result<()> {
+        let claims = &self.crew.context.claims;
+        (self.run().agents().iter()).try_for_each(|agent| claims.keep_unwatched(agent))
+    }
+
     /// Goes on until the run ends, has to pause, or is told to stop.
     ///
     /// It needs a single-threaded runtime: a step is spawned before its record is committed, and
@@ -138,9 +150,7 @@ impl<'a> Driver<'a> {
 
     /// The loop: read the inbox, act, and wait until there is something to hear.
     async fn keep_going(&mut self, signals: &mut Signals) -> io::Result<End> {
-        for agent in self.run().agents() {
-            self.crew.context.claims.keep_unwatched(agent)?;
-        }
+        self.keep_unwatched()?;
         let mut tick = tokio::time::interval(TICK);
         tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut has_mail = true;

@@ -81,6 +81,17 @@ impl Keeper {
         self.spawn(command)
     }
 
+    /// Lets its helpers go if there is no child to watch. The next child brings them back.
+    pub fn rest(&self) {
+        let shared = &mut *self.0.locked();
+        if let Some(helpers) = shared
+            .helpers
+            .take_if(|_| shared.ledger.entries().is_empty())
+        {
+            helpers.watcher.dismiss();
+        }
+    }
+
     /// Kills every child and its descendants with no grace, and blocks until they are gone.
     pub fn kill_all(&self) {
         let entries = self.lock().ledger.entries();

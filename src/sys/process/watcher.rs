@@ -40,6 +40,12 @@ impl Watcher {
         })
     }
 
+    /// Ends it before its lifeline closes, so that it sweeps nothing.
+    pub fn dismiss(mut self) {
+        let _ = self.shell.start_kill();
+        tokio::spawn(async move { self.shell.wait().await });
+    }
+
     pub fn is_alive(&mut self) -> bool {
         matches!(self.shell.try_wait(), Ok(None))
     }

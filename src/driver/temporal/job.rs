@@ -1,0 +1,130 @@
+//! What the workflow and the workers say to each other. Both ends are always the same build.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::machine::{Cue, Event, Letter, News, Record, Run};
+
+/// The workflow's input. The run itself is in its journal.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Commission {
+    pub run: String,
+    pub lease: Duration,
+    /// By working tree: the private queue of the worker that has it.
+    pub homes: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    pub run: String,
+    pub lease: Duration,
+    /// Those that the journal may lack. They are written before the order is carried out.
+    pub records: Vec<Record>,
+    pub chores: Vec<Chore>,
+    /// The workers whose steps timed out, and whose processes may have outlived them.
+    pub lost: Vec<String>,
+    pub order: Order,
+}
+
+/// What a letter leaves to do on disk.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Chore {
+    /// Its files go to the gate that it won, or else aside.
+    Unpack {
+        ticket: String,
+        to: Option<PathBuf>,
+    },
+    KeepLate(String),
+    /// Once the records are written.
+    Discard(String),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Order {
+    TakeUp,
+    /// Take these agents' quick actions, or `only_first` of each.
+    Advance {
+        agents: Vec<String>,
+        only_first: bool,
+    },
+    Fly {
+        flight: u64,
+        agent: String,
+        task: Task,
+    },
+    /// `serial` counts up, so that a cue that is sent again is not heard twice.
+    Cue {
+        flight: u64,
+        serial: u64,
+        cue: Cue,
+    },
+    /// The last worker to hear this also marks the run as no longer on Temporal.
+    LetGo {
+        last: bool,
+    },
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Task {
+    /// The state's turn, script, wait or review.
+    Work,
+    Snapshot,
+    Watch {
+        gate: String,
+    },
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Receipt {
+    pub taken_up: Option<(Box<Run>, Vec<Mail>)>,
+    pub events: Vec<(String, Event)>,
+    /// A flight's last.
+    pub bulletin: Bulletin,
+    /// What makes it impossible to go on, on any worker.
+    pub breakdown: Option<String>,
+    /// The worker is shutting down.
+    pub retiring: bool,
+}
+
+/// News of a flight. A bulletin may come twice, so it says how much went `before`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Bulletin {
+    pub flight: u64,
+    pub before: usize,
+    pub news: Vec<News>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Mail {
+    pub ticket: String,
+    pub letter: Letter,
+}
+
+impl Task {
+    pub fn is_step(&self) -> bool {
+        !matches!(self, Self::Watch { .. })
+    }
+}
+
+impl Order {
+    /// How long its worker may be silent. A watch does no harm twice, and there may be thousands.
+    pub fn silence(&self, lease: Duration) -> Duration {
+        match self {
+            Self::Fly {
+                task: Task::Watch { .. },
+                ..
+            } => 4 * lease,
+            _ => lease,
+        }
+    }
+
+    pub fn heartbeat(&self, lease: Duration) -> Duration {
+        match self.silence(lease) > lease {
+            true => 2 * lease,
+            false => lease / 10,
+        }
+    }
+}
