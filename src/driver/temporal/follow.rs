@@ -1,20 +1,22 @@
 //! Shows a run on Temporal as if this process drove it, by reading what the workers write.
 
+use std::convert::Infallible;
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::server::Server;
 use super::worker::live_workers;
 use crate::agent::Progress;
 use crate::driver::signals::Signals;
 use crate::driver::{Observer, Outcome};
-use crate::gate::Notice;
+use crate::gate::{Notice, inbox};
 use crate::journal::{Output, OutputKind, OutputReader, Reader, RunFolder};
 use crate::machine::{Ending, Run, Status};
 
 const POLL: Duration = Duration::from_millis(20);
 /// How often the server is asked about the run.
 const CHECK: Duration = Duration::from_secs(5);
+const INBOX_POLL: Duration = Duration::from_millis(250);
 const MIRROR_POLL: Duration = Duration::from_secs(1);
 
 impl Server {
@@ -62,7 +64,7 @@ impl Server {
             tokio::select! {
                 signal = signals.stop() => break Some(signal),
                 () = tokio::time::sleep(POLL) => {}
-                never = &mut keeping_up => never,
+                Err(error) = &mut keeping_up => return Err(error),
             }
         };
         let ending = match (&run.ending, signal) {
@@ -81,22 +83,21 @@ impl Server {
     }
 
     /// Passes on what is typed at the terminal. An outage is no reason to stop following.
-    async fn keep_up<Never>(&self, folder: &RunFolder) -> Never {
-        let mut checked = tokio::time::Instant::now();
-        loop {
-            if self.project.mirror_of().is_some() {
-                for ticket in crate::gate::inbox::pending(folder).unwrap_or_default() {
-                    let _ = self.relay(folder, &ticket).await;
-                }
-                let _ = self.refresh(Some(&folder.id)).await;
-                tokio::time::sleep(MIRROR_POLL).await;
-                continue;
+    async fn keep_up(&self, folder: &RunFolder) -> io::Result<Infallible> {
+        while self.project.mirror_of().is_some() {
+            for ticket in inbox::pending(folder)? {
+                self.relay(folder, &ticket).await?;
             }
-            tokio::time::sleep(MIRROR_POLL / 4).await;
+            let _ = self.refresh(Some(&folder.id)).await;
+            tokio::time::sleep(MIRROR_POLL).await;
+        }
+        let mut checked = Instant::now();
+        loop {
+            tokio::time::sleep(INBOX_POLL).await;
             let _ = self.forward_letters(folder).await;
             if checked.elapsed() > CHECK {
                 let _ = self.queue_driving(folder).await;
-                checked = tokio::time::Instant::now();
+                checked = Instant::now();
             }
         }
     }

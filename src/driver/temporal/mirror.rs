@@ -184,9 +184,21 @@ impl Server {
 
     /// Has a worker post the letter in the real folder, and see it read.
     pub(super) async fn relay(&self, folder: &RunFolder, ticket: &Ticket) -> io::Result<()> {
+        let Err(error) = self.post(folder, ticket).await else {
+            return ticket.discard();
+        };
+        // Nothing reads a mirror's inbox, and someone may have typed this.
+        ticket.set_aside()?;
+        let inbox = folder.inbox();
+        Err(io::Error::other(format!(
+            "{error}. What you sent is kept in {}",
+            inbox.display()
+        )))
+    }
+
+    async fn post(&self, folder: &RunFolder, ticket: &Ticket) -> io::Result<()> {
         let (mail, uploads) = (Mail::of(ticket), ticket.uploads()?);
         let mail = mail.ok_or_else(|| io::Error::other("the letter cannot be read"))?;
-        ticket.discard()?;
         let size = serde_json::to_vec(&mail)?.len()
             + uploads.iter().map(|it| it.bytes.len()).sum::<usize>();
         if size > errand::LARGEST {

@@ -149,6 +149,14 @@ impl Server {
             .collect())
     }
 
+    pub(super) async fn knows_only_other_projects(&self) -> io::Result<bool> {
+        let others = !self
+            .list("AND ExecutionStatus = 'Running'")
+            .await?
+            .is_empty();
+        Ok(others && !self.project.workers().exists())
+    }
+
     /// Refuses a worker that does not have the project's own folder.
     pub(super) async fn check_folder(&self) -> io::Result<()> {
         let (project, runs) = (&self.project, self.under_way().await?);

@@ -52,6 +52,11 @@ pub struct Site {
 /// Serves the project's runs until a signal comes, and returns its number.
 pub async fn work(server: Server, environment: Environment, say: fn(&str)) -> io::Result<i32> {
     server.check_folder().await?;
+    if server.knows_only_other_projects().await? {
+        say(
+            "the server has runs of other folders and none of this one; a worker serves only the path that it was started in",
+        );
+    }
     process::raise_file_limit();
     let mut signals = Signals::listen()?;
     let host = sysinfo::System::host_name()
