@@ -318,7 +318,10 @@ impl Station {
             _ => &mut self.steps,
         };
         if !matches!(news, News::Landed(_) | News::Settled(_)) {
-            let _ = flights.get(agent).map(|flight| flight.news.send(news));
+            flights
+                .get(agent)
+                .into_iter()
+                .for_each(|flight| flight.tell(news.clone()));
         } else if let Some(flight) = flights.remove(agent) {
             flight.land(Some(news));
             self.called_at = Instant::now();
@@ -380,8 +383,13 @@ impl Station {
 }
 
 impl Flight {
+    fn tell(&self, news: News) {
+        // One that nobody hears any more is about to be stopped.
+        let _ = self.news.send(news);
+    }
+
     fn land(self, last: Option<News>) {
-        let _ = last.map(|news| self.news.send(news));
+        last.into_iter().for_each(|news| self.tell(news));
         let _ = self.receipt.send(Ok(Receipt::default()));
     }
 

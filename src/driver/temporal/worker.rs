@@ -98,7 +98,8 @@ pub async fn work(server: Server, environment: Environment, say: fn(&str)) -> io
     let _ = fs::remove(&roll(&site.server.project).join(&site.name));
     let farewell = async {
         site.tasks.wait().await;
-        (shutdowns.0(), shutdowns.1());
+        shutdowns.0();
+        shutdowns.1();
         std::future::pending::<()>().await
     };
     // Whatever is left is ended with this process.
@@ -246,7 +247,10 @@ impl Site {
         self.tasks.spawn(async move {
             match tokio::task::block_in_place(|| Station::open(site, folder, lease)) {
                 Ok(station) => station.serve(calls).await,
-                Err(error) => drop(calls.try_recv().map(|call| call.receipt.send(Err(error)))),
+                Err(error) if let Ok(call) = calls.try_recv() => {
+                    drop(call.receipt.send(Err(error)))
+                }
+                Err(_) => {}
             }
         });
         Ok(())
