@@ -1,7 +1,11 @@
 //! Coding agents behind one trait. Each backend hides its own wire format.
 
+pub mod acp;
 pub mod claude;
+mod paths;
+mod pipes;
 pub mod scripted;
+mod transcript;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,7 +14,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
-use crate::machine::{Anchor, Cost, Failure, Meaning, Request};
+use crate::machine::{Anchor, Cause, Cost, Failure, Meaning, Request};
 use crate::workflow::{Permissions, Tools};
 
 /// One conversation, and whatever process keeps it warm.
@@ -44,6 +48,28 @@ pub struct Setup {
     pub tools: Tools,
     /// What remains of the run's budget.
     pub budget_usd: Option<f64>,
+}
+
+impl Setup {
+    /// The backend that has the conversation so far.
+    pub fn holder(&self) -> Option<&str> {
+        let anchor = self.from.as_ref()?;
+        Some(anchor.backend.as_deref().unwrap_or(claude::NAME))
+    }
+
+    /// Whether `backend` can take a turn with it at all.
+    fn admits(&self, backend: &str) -> Result<(), Failure> {
+        if self.budget_usd.is_some_and(|usd| usd <= 0.0) {
+            return Err(Failure::out_of_budget());
+        }
+        match self.holder().filter(|holder| *holder != backend) {
+            Some(holder) => Err(Failure::new(
+                Cause::ConversationLost,
+                format!("{backend} cannot take up a conversation of {holder}"),
+            )),
+            None => Ok(()),
+        }
+    }
 }
 
 pub struct Turn<'a> {

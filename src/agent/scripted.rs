@@ -47,6 +47,7 @@ impl Agent for Scripted {
             let anchor = Anchor {
                 session: "scripted".into(),
                 message: None,
+                backend: None,
             };
             Reply { text, anchor }
         });

@@ -43,6 +43,12 @@ pub async fn attach(here: &Surroundings, args: &AttachArgs) -> Result<Exit> {
     }
     let from = agent.conversation().anchor.clone();
     let from = from.ok_or_else(|| Error::failed(format!("{id} has no conversation yet")))?;
+    if let Some(backend) = &from.backend {
+        return Err(Error::failed(format!(
+            "{id}'s conversation is with {backend}, and `attach` opens only Claude Code's; \
+             steer it with `runner say`"
+        )));
+    }
 
     let sessions = Sessions::find(&environment);
     let mut branch = sessions.interactive(&config.claude, &from)?;

@@ -1,9 +1,11 @@
 //! `runner doctor`
 
+use std::path::Path;
+
 use super::error::{Exit, Result};
 use super::surroundings::{Surroundings, environment};
 use super::terminal;
-use crate::agent::claude;
+use crate::agent::{acp, claude};
 use crate::config::{Config, Flags};
 use crate::sys::text;
 
@@ -24,6 +26,22 @@ pub async fn doctor(here: &Surroundings) -> Result<Exit> {
     if findings[1].1.is_ok() {
         findings.push(("login", claude::login(&config.claude).await));
     }
+    let usual = config.options.other_backend();
+    if usual.is_some() {
+        for (_, finding) in &mut findings[1..] {
+            *finding = unneeded(finding.clone());
+        }
+    }
+    if let Some(Err(unknown)) = usual.map(|name| config.backend(name)) {
+        findings.push(("backend", Err(unknown)));
+    }
+    for (name, backend) in &config.backends {
+        if backend.is_configured || usual == Some(name) {
+            findings.push((name, acp::check(backend, &here.dir).await));
+        } else if is_installed(&backend.command) {
+            findings.push((name, unneeded(acp::check(backend, &here.dir).await)));
+        }
+    }
     findings.extend([
         ("bash", version("bash").await),
         ("git", version("git").await),
@@ -43,6 +61,16 @@ pub async fn doctor(here: &Surroundings) -> Result<Exit> {
     } else {
         Exit::FAILED
     })
+}
+
+/// What is wrong with an agent that the config does not choose is no failure.
+fn unneeded(finding: Finding) -> Finding {
+    finding.or_else(|why| Ok(format!("only states that name it need it, and {why}")))
+}
+
+fn is_installed(program: &Path) -> bool {
+    let path = environment("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }
 
 async fn version(program: &str) -> Finding {

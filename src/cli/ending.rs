@@ -2,14 +2,13 @@
 
 use std::io::{self, IsTerminal};
 
-use serde_json::json;
-
 use super::error::{Exit, Result};
 use super::terminal;
 use crate::config::Config;
 use crate::driver::Outcome;
 use crate::journal::RunFolder;
 use crate::machine::{Run, Status};
+use crate::sys::json::json;
 use crate::sys::text;
 
 pub struct Ended {

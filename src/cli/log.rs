@@ -8,6 +8,7 @@ use super::error::{Exit, Result};
 use super::surroundings::Surroundings;
 use super::terminal;
 use crate::journal::Reader;
+use crate::sys::json::json;
 use crate::view::{StepLog, StepView};
 
 const POLL: Duration = Duration::from_millis(100);
@@ -59,7 +60,7 @@ pub async fn log(here: &Surroundings, args: &LogArgs) -> Result<Exit> {
 
 fn show(step: &StepView, json: bool) -> Result<()> {
     if json {
-        return terminal::print(&serde_json::json!(step).to_string());
+        return terminal::print(&json!(step).to_string());
     }
     let took = step.ended_at.map_or("unfinished".into(), |end| {
         terminal::duration(end - step.started_at)

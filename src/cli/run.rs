@@ -43,6 +43,14 @@ pub async fn run(here: &Surroundings, args: RunArgs) -> Result<Exit> {
             .transpose()?,
     };
     let mut prepared = PreparedRun::start(here, launch, &args.settings)?;
+    if args.continue_session
+        && let Some(backend) = prepared.job().options.other_backend()
+    {
+        return Err(Error::failed(format!(
+            "--continue-session: {backend} cannot take up a conversation of Claude Code; \
+             leave the flag out, or add `--backend claude`"
+        )));
+    }
     if let Some(twin) = offer_twin(here, prepared.job(), args.run_id.is_none())? {
         prepared = PreparedRun::resume(here, &twin, args.input.vars(), None, &args.settings)?;
     }

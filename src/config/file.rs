@@ -14,6 +14,9 @@ pub struct ConfigFile {
     document: Document<String>,
 }
 
+/// A key's file and line, its name, and its value.
+pub type Entry<'a> = (String, &'a str, &'a Item);
+
 pub struct Setting {
     pub name: String,
     /// `None` for a list or a table.
@@ -45,13 +48,8 @@ impl ConfigFile {
 
     /// What stands at the top level, or in `table`.
     pub fn settings(&self, table: Option<&str>) -> Vec<Setting> {
-        let table: Option<&dyn TableLike> = match table {
-            Some(name) => self.document.get(name).and_then(Item::as_table_like),
-            None => Some(self.document.as_table()),
-        };
-        let setting = |(name, item): (&str, &Item)| {
-            let span = table.and_then(|table| table.key(name)?.span());
-            let line = text::line_of(self.document.raw(), span.map_or(0, |span| span.start));
+        let table = table.map_or(Some(self.document.as_item()), |it| self.document.get(it));
+        let setting = |(place, name, item): Entry| {
             let value = match item.as_value() {
                 Some(Value::String(text)) => Some(text.value().clone()),
                 Some(Value::Integer(number)) => Some(number.value().to_string()),
@@ -62,14 +60,28 @@ impl ConfigFile {
             Setting {
                 name: name.to_owned(),
                 value,
-                place: format!("{}:{line}", self.path.display()),
+                place,
             }
         };
-        table
-            .into_iter()
-            .flat_map(TableLike::iter)
-            .map(setting)
-            .collect()
+        let entries = table.and_then(|table| self.entries(table));
+        entries.into_iter().flatten().map(setting).collect()
+    }
+
+    /// What stands at the top level under `name`, and where.
+    pub fn item(&self, name: &str) -> Option<(String, &Item)> {
+        let mut entries = self.entries(self.document.as_item())?.into_iter();
+        entries.find_map(|(place, key, item)| (key == name).then_some((place, item)))
+    }
+
+    /// `None` if `table` is not one.
+    pub fn entries<'a>(&self, table: &'a Item) -> Option<Vec<Entry<'a>>> {
+        let table = table.as_table_like()?;
+        let entry = |(name, item)| {
+            let span = table.key(name).and_then(|key| key.span());
+            let line = text::line_of(self.document.raw(), span.map_or(0, |span| span.start));
+            (format!("{}:{line}", self.path.display()), name, item)
+        };
+        Some(table.iter().map(entry).collect())
     }
 
     pub fn allowed(&self, project: &Path) -> BTreeSet<String> {

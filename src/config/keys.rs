@@ -15,7 +15,7 @@ pub struct Key {
 }
 
 /// The tables that others read.
-pub const TABLES: &[&str] = &["projects", "feature"];
+pub const TABLES: &[&str] = &["projects", "feature", "backends"];
 
 macro_rules! keys {
     ($($name:ident = $example:literal, $about:literal => $($field:ident).+ = $read:expr;)*) => {
@@ -36,7 +36,7 @@ pub const KEYS: &[Key] = keys! {
         => options.model = optional;
     effort = "\"high\"", "The effort for states that name none. Unset: the agent's own default."
         => options.effort = optional;
-    backend = "\"claude\"", "The agent to use."
+    backend = "\"claude\"", "The agent: claude, codex, gemini, opencode, pi, or a [backends.NAME] of your own."
         => options.backend = optional;
     budget = "10.0", "US dollars after which a run pauses. Unset: no limit."
         => options.budget = dollars;

@@ -1,5 +1,6 @@
 //! Settings, each from the first of: a flag, the environment, the project, the user.
 
+mod backends;
 mod feature;
 mod file;
 mod keys;
@@ -14,6 +15,7 @@ pub use keys::template;
 
 use self::file::ConfigFile;
 use self::keys::{KEYS, Key};
+use crate::agent::acp::Backend;
 use crate::gate::Settle;
 use crate::journal::Project;
 use crate::machine::Options;
@@ -34,6 +36,8 @@ pub const NOT_SKIP: &str = "not-skip";
 pub struct Config {
     pub options: Options,
     pub claude: PathBuf,
+    /// The agents other than Claude Code, by name.
+    pub backends: BTreeMap<String, Backend>,
     pub settle: Settle,
     pub idle_close: Period,
     pub notify: Option<String>,
@@ -60,6 +64,7 @@ impl Default for Config {
         Self {
             options: Options::default(),
             claude: "claude".into(),
+            backends: Backend::presets(),
             settle: Settle {
                 empty: Duration::from_secs(5),
                 autosave: Duration::from_secs(3),
@@ -108,11 +113,13 @@ impl Config {
         if let Some(file) = user_file.map(ConfigFile::read).transpose()?.flatten() {
             config.take(&file, None, Origin::User)?;
             config.take_feature(&file, &project.root, Origin::User)?;
+            config.take_backends(&file)?;
             config.allowed = file.allowed(&project.root);
         }
         if let Some(file) = ConfigFile::read(project.config())? {
             config.take(&file, None, Origin::Surroundings)?;
             config.take_feature(&file, &project.root, Origin::Surroundings)?;
+            config.take_backends(&file)?;
         } else if let Some(file) = ConfigFile::read(project.root.join(".raymond/config.toml"))? {
             config.take(&file, Some("raymond"), Origin::Surroundings)?;
         }

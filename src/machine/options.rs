@@ -44,6 +44,13 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// The run's backend, unless that is Claude Code.
+    pub fn other_backend(&self) -> Option<&str> {
+        self.backend.as_deref().filter(|name| *name != "claude")
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OnAsk {

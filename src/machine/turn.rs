@@ -9,6 +9,9 @@ pub struct Anchor {
     pub session: String,
     /// `None` is the session's latest message.
     pub message: Option<String>,
+    /// Whose session it is. `None` is Claude Code.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backend: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,6 +83,11 @@ impl Failure {
 
     pub fn stopped() -> Self {
         Self::new(Cause::Stopped, "it was stopped")
+    }
+
+    pub fn out_of_budget() -> Self {
+        let message = "the budget ran out before the agent had finished; raise it with `--budget`";
+        Self::new(Cause::Budget, message)
     }
 
     pub fn fatal(message: impl ToString) -> Self {

@@ -7,9 +7,10 @@ use async_openai::Client;
 use async_openai::config::{OPENAI_API_BASE, OpenAIConfig};
 use async_openai::error::OpenAIError;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Opinion, Review, Schema};
+use crate::sys::json::json;
 use crate::sys::secret::Secret;
 
 pub struct Question {

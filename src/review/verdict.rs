@@ -4,6 +4,7 @@ use serde_json::{Deserializer, Map, Value};
 
 use super::Schema;
 use super::schema::{FLAG, MAJOR, RISK, SUMMARY};
+use crate::sys::json;
 use crate::sys::pattern;
 use crate::sys::text;
 
@@ -103,7 +104,7 @@ fn objects(mut text: &str) -> impl Iterator<Item = Object> {
 
 fn words(value: &Value) -> String {
     let field = |(name, value): (&String, &Value)| format!("{}: {}", inline(name), words(value));
-    match value {
+    match &json::sorted(value.clone()) {
         Value::String(text) => inline(text),
         Value::Object(fields) => fields.iter().map(field).collect::<Vec<_>>().join("; "),
         other => inline(&other.to_string()),

@@ -7,7 +7,7 @@ use axum::extract::multipart::MultipartError;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Path, Request, State};
 use axum::http::{StatusCode, header};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::gates::Found;
 use super::launcher::Launch;
@@ -17,6 +17,7 @@ use crate::driver::{self, Verdict};
 use crate::gate::attachments::{self, Upload};
 use crate::gate::{self, Response};
 use crate::machine::{Answer, Channel, Gate, Meaning};
+use crate::sys::json::json;
 
 const LARGEST_FORM: usize = attachments::LIMIT + LARGEST_BODY;
 

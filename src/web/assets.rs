@@ -11,10 +11,10 @@ use axum::response::{Html, IntoResponse};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use include_dir::{Dir, File, include_dir};
 use regex::Captures;
-use serde_json::json;
 
 use super::reply::{Fault, POLICY, Reply};
 use crate::sys::fs;
+use crate::sys::json::json;
 use crate::sys::pattern;
 use crate::workflow::template;
 

@@ -7,7 +7,7 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::launcher::Launch;
 use super::reply::{Body, Fault, Reply, on_disk};
@@ -15,6 +15,7 @@ use super::{Shared, Site, markdown};
 use crate::feature::{Artifact, Feature, Stage, Verb};
 use crate::journal::RunFolder;
 use crate::machine::{Run, Status};
+use crate::sys::json::json;
 use crate::sys::{fs, text};
 use crate::team::Team;
 use crate::view::{self, Board, FeatureView};

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::reply::{Fault, Reply, on_disk};
 use super::{Shared, markdown};
@@ -13,6 +13,7 @@ use crate::journal::{Reader, RunFolder};
 use crate::machine::{AgentState, Channel, Event, Gate, GateKind, GateOverview, Overview, Run};
 use crate::sys::fs;
 use crate::sys::git::Repository;
+use crate::sys::json::json;
 
 #[derive(Serialize)]
 pub struct Pending {
@@ -139,6 +140,7 @@ pub async fn show(
 fn merged(first: impl Serialize, mut second: Value) -> Value {
     if let (Value::Object(first), Some(second)) = (json!(first), second.as_object_mut()) {
         second.extend(first);
+        second.sort_keys();
     }
     second
 }

@@ -9,12 +9,12 @@ use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::stream;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use tokio::sync::mpsc;
 
 use super::Shared;
 use super::reply::{Fault, Reply, on_disk};
 use crate::journal::{Output, OutputReader, Reader, RunFolder};
+use crate::sys::json::json;
 
 const POLL: Duration = Duration::from_millis(50);
 

@@ -1,12 +1,14 @@
 //! Listing, starting and steering runs.
 
+use std::collections::BTreeMap;
+
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::launcher::Launch;
 use super::reply::{Body, Fault, Reply, errand, on_disk};
@@ -51,7 +53,7 @@ pub struct NewRun {
     budget: Option<f64>,
     model: Option<String>,
     #[serde(flatten)]
-    others: Map<String, Value>,
+    others: BTreeMap<String, Value>,
 }
 
 pub async fn start(State(site): Shared, Body(new): Body<NewRun>) -> Reply<(StatusCode, Shown)> {

@@ -2,10 +2,11 @@
 
 use axum::Json;
 use axum::extract::{Path, State};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::reply::{Fault, Reply, on_disk};
 use super::{Shared, Site};
+use crate::sys::json::json;
 use crate::workflow::{Listed, Manifest, catalogue};
 
 pub async fn project(State(site): Shared) -> Json<Value> {

@@ -1,6 +1,7 @@
 //! The `runner` binary, tested from outside with the real Claude Code on a scripted model.
 #![allow(clippy::unwrap_used)]
 
+mod acp;
 mod answer;
 mod api;
 mod architecture;

@@ -2,12 +2,12 @@
 
 use std::io;
 use std::path::Path;
-use std::process::ExitStatus;
 use std::time::Duration;
 
 use chrono::DateTime;
 
 use super::wire::{ApiError, Outcome, RateLimit, Retry};
+use crate::agent::pipes::Exit;
 use crate::machine::{Cause, Failure};
 use crate::sys::text::{summary, tail};
 
@@ -18,12 +18,6 @@ const UPDATE: &str = "run `claude update`";
 /// Claude Code has no code for these errors, only its own fixed words.
 const LOST_CONVERSATION: [&str; 2] = ["No conversation found", "No message found"];
 const QUOTE_LENGTH: usize = 500;
-
-/// How a process ended.
-pub struct Exit {
-    pub status: Option<ExitStatus>,
-    pub stderr: String,
-}
 
 /// What the events before a failed result say about its cause.
 #[derive(Default)]
@@ -36,11 +30,6 @@ pub struct Evidence {
 
 pub fn stopped() -> Failure {
     Failure::new(Cause::Stopped, "the turn was stopped")
-}
-
-pub fn budget() -> Failure {
-    let message = "the budget ran out before the agent had finished; raise it with `--budget`";
-    Failure::new(Cause::Budget, message)
 }
 
 pub fn silence(length: Duration) -> Failure {
@@ -57,19 +46,6 @@ pub fn garbled(error: &str) -> Failure {
     let error = summary(error, QUOTE_LENGTH);
     let message = format!("cannot read Claude Code's output ({error}); update runner, or {UPDATE}");
     Failure::new(Cause::Transient, message)
-}
-
-pub fn of_spawn(error: &io::Error, program: &Path, dir: &Path) -> Failure {
-    use io::ErrorKind::{OutOfMemory, WouldBlock};
-
-    if !dir.is_dir() {
-        return Failure::fatal(format!("the agent's folder {} is missing", dir.display()));
-    }
-    let cause = match error.kind() {
-        WouldBlock | OutOfMemory => Cause::Transient,
-        _ => Cause::Fatal,
-    };
-    Failure::new(cause, cannot_start(error, program))
 }
 
 pub fn cannot_start(error: &io::Error, program: &Path) -> String {
@@ -99,7 +75,7 @@ pub fn of_exit(exit: &Exit) -> Failure {
 pub fn of_outcome(outcome: &Outcome, evidence: &Evidence, model: Option<&str>) -> Failure {
     let errors = outcome.errors.join("; ");
     if outcome.crossed_budget() {
-        return budget();
+        return Failure::out_of_budget();
     }
     if let Some(lost) = lost_conversation(&errors) {
         return lost;
@@ -172,6 +148,7 @@ mod tests {
     use serde_json::{Value, from_value, json};
 
     use super::*;
+    use crate::agent::pipes::spawn_failure;
 
     fn cause(api_error: Value, rate_limit: Value, outcome: Value) -> Cause {
         let evidence = Evidence {
@@ -223,7 +200,8 @@ mod tests {
     #[test]
     fn a_missing_folder_is_not_a_missing_program() {
         let error = io::ErrorKind::NotFound.into();
-        let message = |dir: &str| of_spawn(&error, "claude".as_ref(), dir.as_ref()).message;
+        let missing = cannot_start(&error, "claude".as_ref());
+        let message = |dir: &str| spawn_failure(&error, dir.as_ref(), missing.clone()).message;
         assert!(message("/").ends_with(INSTALL));
         assert_eq!(
             message("/no/such"),

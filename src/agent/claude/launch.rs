@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::process::Process;
 use super::{failure, tool};
-use crate::agent::Setup;
+use crate::agent::{Setup, pipes};
 use crate::machine::Failure;
 use crate::sys::process::Keeper;
 use crate::workflow::Permissions;
@@ -116,7 +116,10 @@ impl Launcher {
                 .stderr(Stdio::piped());
             Process::new(self.keeper.spawn(&mut command)?, launch)
         };
-        start().map_err(|error| failure::of_spawn(&error, &self.program, &setup.dir))
+        start().map_err(|error| {
+            let message = failure::cannot_start(&error, &self.program);
+            pipes::spawn_failure(&error, &setup.dir, message)
+        })
     }
 
     /// Whether a process refused a flag that the next one can be spared.
@@ -140,10 +143,7 @@ impl Launcher {
 
 /// The program, free of any session that the runner itself is running in.
 pub fn command(program: &Path) -> Command {
-    // A relative path must not be taken from the agent's folder.
-    let is_path = program.components().count() > 1;
-    let absolute = std::path::absolute(program).ok().filter(|_| is_path);
-    let mut command = Command::new(absolute.as_deref().unwrap_or(program));
+    let mut command = pipes::command(program);
     for variable in OUTER_SESSION_VARIABLES {
         command.env_remove(variable);
     }
@@ -253,6 +253,7 @@ mod tests {
         let from = Some(Anchor {
             session: "S".into(),
             message: Some("M".into()),
+            backend: None,
         });
         let setup = Setup {
             from,

@@ -10,7 +10,6 @@ mod process;
 mod requests;
 mod sessions;
 mod tool;
-mod transcript;
 mod turn;
 mod wire;
 
@@ -22,14 +21,17 @@ use async_trait::async_trait;
 pub use self::edits::edits;
 use self::launch::Launcher;
 use self::process::Process;
-use self::transcript::Transcript;
 use self::turn::{Ending, Exchange};
+use super::transcript::Transcript;
 use super::{Agent, Host, Progress, Reply, Setup, Turn, TurnEnd};
 use crate::machine::{Cost, Failure};
 use crate::sys::process::Keeper;
 
 pub use doctor::{login, version};
 pub use sessions::{Sessions, last_message};
+
+/// As a backend.
+pub const NAME: &str = "claude";
 
 pub struct Claude {
     launcher: Launcher,
@@ -52,9 +54,7 @@ impl Claude {
 
     /// Takes the turn, starting over where a process ends before the prompt could reach a model.
     async fn converse(&mut self, turn: &Turn<'_>, host: &dyn Host) -> Result<Reply, Failure> {
-        if is_spent(turn.setup) {
-            return Err(failure::budget());
-        }
+        turn.setup.admits(NAME)?;
         let mut transcript = Transcript::new(turn.transcript, host);
         loop {
             let reused = turn::heed(turn, self.reuse(turn.setup, &mut transcript)).await?;
@@ -102,7 +102,7 @@ impl Claude {
 impl Agent for Claude {
     async fn warm(&mut self, setup: &Setup) {
         let is_warm = self.process.as_ref().is_some_and(|p| p.fits(setup));
-        if !is_warm && !is_spent(setup) {
+        if !is_warm && setup.admits(NAME).is_ok() {
             let _ = self.restart(setup).await;
         }
     }
@@ -127,8 +127,4 @@ impl Agent for Claude {
             process.stop().await;
         }
     }
-}
-
-fn is_spent(setup: &Setup) -> bool {
-    setup.budget_usd.is_some_and(|usd| usd <= 0.0)
 }

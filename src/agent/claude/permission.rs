@@ -6,8 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::tool;
 use super::wire::ToolCall;
-use crate::agent::{EditRuling, Host, Setup};
+use crate::agent::{EditRuling, Host, Setup, paths};
 use crate::machine::{Meaning, Need, Question, QuestionOption, Request};
+use crate::sys::json;
 
 /// In seconds, and about the longest that a JavaScript timer can hold. A hook called between turns
 /// has to wait for the next.
@@ -20,16 +21,11 @@ pub fn hooks() -> Value {
     json!({ "PreToolUse": [hook] })
 }
 
-/// The host's ruling on the file that would really change. A link is no way round a denial.
 pub async fn ruling(call: &ToolCall, dir: &Path, host: &dyn Host) -> EditRuling {
     let Some(named) = call.path(dir).filter(|_| call.edits()) else {
         return EditRuling::Usual;
     };
-    let real = tool::resolve(&named);
-    match host.before_edit(&named).await {
-        EditRuling::Allow | EditRuling::Usual if real != named => host.before_edit(&real).await,
-        ruling => ruling,
-    }
+    paths::ruling(&named, host).await
 }
 
 pub fn hook_reply(ruling: &EditRuling) -> Value {
@@ -63,7 +59,7 @@ pub fn request(call: &ToolCall, setup: &Setup) -> Request {
     };
     Request {
         tool: call.tool_name.clone(),
-        input: call.input.clone(),
+        input: json::sorted(call.input.clone()),
         need,
     }
 }

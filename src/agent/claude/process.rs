@@ -2,30 +2,22 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
-use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
-use tokio::sync::watch;
-use tokio::time::timeout;
 use uuid::Uuid;
 
-use super::failure::Exit;
 use super::launch::{BUILT_IN_MODEL, Launch, Tuning};
 use super::meter::Meter;
 use super::permission;
 use super::wire::{self, Event};
 use crate::agent::Setup;
+use crate::agent::pipes::{Exit, Pipes};
+use crate::agent::transcript::Transcript;
 use crate::machine::{Anchor, Cost};
 use crate::sys::process::Child;
 
 /// The id of the first request to every process, which nothing waits for.
 pub const INITIALIZE: &str = "initialize";
-/// How long to wait on a dead process's pipes, which a child of its own may be holding open.
-const LAST_WORDS: Duration = Duration::from_millis(500);
-const STDERR_TAIL: usize = 4096;
 
 pub struct Line {
     /// With its newline.
@@ -33,41 +25,41 @@ pub struct Line {
     pub event: Event,
 }
 
+impl Line {
+    fn parse(text: String) -> Self {
+        let event = wire::parse(&text);
+        Self { text, event }
+    }
+
+    pub fn record(&self, transcript: &mut Transcript) {
+        // Partial messages come again whole, and responses describe the user's account and settings.
+        if !matches!(
+            self.event,
+            Event::Partial { .. } | Event::ControlResponse { .. }
+        ) {
+            transcript.append(&self.text);
+        }
+    }
+}
+
 pub struct Process {
     pub meter: Meter,
     launch: Launch,
     /// Its history has run past its anchor. That outlasts a turn whose future was dropped.
     mid_turn: bool,
-    child: Child,
-    input: UnboundedSender<String>,
-    output: UnboundedReceiver<Line>,
+    pipes: Pipes<Line>,
     /// Lines that came while we were waiting for a control response.
     set_aside: VecDeque<Line>,
-    stderr: watch::Receiver<Vec<u8>>,
 }
 
 impl Process {
-    /// Each pipe gets a task, so that the process never blocks on one, in a turn or between turns.
-    pub fn new(mut child: Child, launch: Launch) -> io::Result<Self> {
-        let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
-        let (input, unsent) = mpsc::unbounded_channel();
-        let (lines, output) = mpsc::unbounded_channel();
-        let (tail, stderr_tail) = watch::channel(Vec::new());
-        tokio::spawn(write_lines(stdin, unsent));
-        tokio::spawn(read_lines(stdout, lines));
-        tokio::spawn(keep_tail(stderr, tail));
+    pub fn new(child: Child, launch: Launch) -> io::Result<Self> {
         let process = Self {
             meter: Meter::new(launch.setup.from.is_none()),
             launch,
             mid_turn: false,
-            child,
-            input,
-            output,
+            pipes: Pipes::new(child, Line::parse)?,
             set_aside: VecDeque::new(),
-            stderr: stderr_tail,
         };
         let initialize = json!({ "subtype": "initialize", "hooks": permission::hooks() });
         process.send(&wire::request(INITIALIZE, &initialize));
@@ -101,7 +93,7 @@ impl Process {
             model: _,
             effort: _,
         } = &self.launch.setup;
-        !self.output.is_closed()
+        self.pipes.is_open()
             && !self.mid_turn
             && (from, dir, extra_dirs) == (&setup.from, &setup.dir, &setup.extra_dirs)
             && (env, system) == (&setup.env, &setup.system)
@@ -143,7 +135,7 @@ impl Process {
         let id = Uuid::new_v4().to_string();
         self.send(&wire::request(&id, &request));
         loop {
-            let line = self.receive().await?;
+            let line = self.pipes.receive().await?;
             match line.event {
                 Event::ControlResponse { response } if response.request_id == id => {
                     return response.error.is_none().then_some(response.response);
@@ -153,16 +145,15 @@ impl Process {
         }
     }
 
-    /// A process that has stopped listening shows it by the end of its output.
     pub fn send(&self, message: &Value) {
-        let _ = self.input.send(format!("{message}\n"));
+        self.pipes.send(message);
     }
 
     /// The next line, or `None` once the process has ended. Safe to cancel.
     pub async fn next(&mut self) -> Option<Line> {
         let line = match self.set_aside.pop_front() {
             Some(line) => line,
-            None => self.receive().await?,
+            None => self.pipes.receive().await?,
         };
         self.meter.observe(&line.event);
         Some(line)
@@ -171,28 +162,13 @@ impl Process {
     /// The next line, if it has already come.
     pub fn try_next(&mut self) -> Option<Line> {
         let line = self.set_aside.pop_front();
-        let line = line.or_else(|| self.output.try_recv().ok())?;
+        let line = line.or_else(|| self.pipes.try_receive())?;
         self.meter.observe(&line.event);
         Some(line)
     }
 
-    async fn receive(&mut self) -> Option<Line> {
-        tokio::select! {
-            biased;
-            line = self.output.recv() => line,
-            _ = self.child.wait() => timeout(LAST_WORDS, self.output.recv()).await.ok()?,
-        }
-    }
-
-    /// How it ended, once its output has.
     pub async fn exit(&mut self) -> Exit {
-        let stderr_closed = self.stderr.wait_for(|_| false);
-        let _ = timeout(LAST_WORDS, stderr_closed).await;
-        let status = timeout(LAST_WORDS, self.child.wait()).await;
-        Exit {
-            status: status.ok().and_then(Result::ok),
-            stderr: String::from_utf8_lossy(&self.stderr.borrow()).into_owned(),
-        }
+        self.pipes.exit().await
     }
 
     /// All that it has spent and we have yet to pass on, unfinished work included.
@@ -202,36 +178,6 @@ impl Process {
     }
 
     pub async fn stop(self) {
-        self.child.stop().await;
-    }
-}
-
-async fn write_lines(mut stdin: ChildStdin, mut lines: UnboundedReceiver<String>) {
-    while let Some(line) = lines.recv().await
-        && stdin.write_all(line.as_bytes()).await.is_ok()
-    {}
-}
-
-async fn read_lines(stdout: ChildStdout, lines: UnboundedSender<Line>) {
-    let mut stdout = BufReader::with_capacity(64 << 10, stdout);
-    let mut bytes = Vec::new();
-    // A line without its newline was cut off by a crash.
-    while stdout.read_until(b'\n', &mut bytes).await.is_ok() && bytes.ends_with(b"\n") {
-        let text = String::from_utf8(std::mem::take(&mut bytes))
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        let event = wire::parse(&text);
-        if lines.send(Line { text, event }).is_err() {
-            break;
-        }
-    }
-}
-
-async fn keep_tail(mut stderr: ChildStderr, tail: watch::Sender<Vec<u8>>) {
-    let mut chunk = [0; STDERR_TAIL];
-    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
-        tail.send_modify(|tail| {
-            tail.extend(&chunk[..length]);
-            tail.drain(..tail.len().saturating_sub(STDERR_TAIL));
-        });
+        self.pipes.stop().await;
     }
 }

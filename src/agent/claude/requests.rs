@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use super::permission;
 use super::process::Process;
-use super::transcript::Transcript;
 use super::wire::{self, ControlRequest, Event, ToolCall};
+use crate::agent::transcript::Transcript;
 use crate::agent::{EditRuling, Host, Progress, Setup};
 use crate::machine::Meaning;
 use crate::workflow::Permissions;
@@ -113,7 +113,7 @@ impl<'a> Requests<'a> {
 pub fn dismiss_backlog(process: &mut Process, transcript: &mut Transcript) {
     const REASON: &str = "That step is over. Wait for the next message.";
     while let Some(line) = process.try_next() {
-        transcript.record(&line);
+        line.record(transcript);
         if let Event::ControlRequest {
             request_id: id,
             request,

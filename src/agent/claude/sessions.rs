@@ -53,6 +53,7 @@ impl Sessions {
         transcripts.max().map(|(_, session)| Anchor {
             session,
             message: None,
+            backend: None,
         })
     }
 
@@ -82,6 +83,7 @@ impl Sessions {
         let anchor = Anchor {
             session,
             message: None,
+            backend: None,
         };
         Ok(Interactive {
             command,

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::wire::ToolCall;
 use crate::agent::Setup;
-use crate::sys::{fs, text};
+use crate::agent::paths::resolve;
+use crate::sys::{fs, json, text};
 use crate::workflow::Permissions;
 
 pub const QUESTION: &str = "AskUserQuestion";
@@ -52,29 +53,6 @@ fn path_argument(input: &Value) -> Option<&Path> {
     keys.iter().find_map(|k| input[k].as_str()).map(Path::new)
 }
 
-/// Where a write to `path` would land, whether or not the file exists yet.
-pub fn resolve(path: &Path) -> PathBuf {
-    const MOST_LINKS: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
-        // `canonicalize` gives up at a missing file, though a link to one can be written through.
-        let link = path.ancestors().find(|part| part.is_symlink());
-        let Some(followed) = link.and_then(|link| follow(link, &path)) else {
-            break;
-        };
-        path = followed;
-    }
-    fs::normalize(&path)
-}
-
-/// `path` with `link`, one of its ancestors, replaced by what that points to.
-fn follow(link: &Path, path: &Path) -> Option<PathBuf> {
-    let mut followed = link.parent()?.canonicalize().ok()?;
-    followed.push(link.read_link().ok()?);
-    followed.extend(path.strip_prefix(link).ok()?);
-    Some(followed)
-}
-
 impl ToolCall {
     pub fn edits(&self) -> bool {
         EDITING.contains(&self.tool_name.as_str())
@@ -100,7 +78,7 @@ impl ToolCall {
             }
             _ => None,
         };
-        readable().unwrap_or_else(|| format!("{:#}", self.input))
+        readable().unwrap_or_else(|| format!("{:#}", json::sorted(self.input.clone())))
     }
 
     /// What a lasting permission for this call would cover.

@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 use uuid::Uuid;
 
-use super::failure::{self, Evidence, Exit};
+use super::failure::{self, Evidence};
 use super::process::{INITIALIZE, Process};
 use super::requests::Requests;
 use super::tool;
-use super::transcript::Transcript;
 use super::wire::{self, ApiError, Assistant, Block, Event, Outcome, Retry, System};
+use crate::agent::pipes::Exit;
+use crate::agent::transcript::Transcript;
 use crate::agent::{Host, Progress, Reply, Turn};
 use crate::machine::{Anchor, Failure};
 
@@ -108,7 +109,7 @@ impl<'a, 't> Exchange<'a, 't> {
                 }
                 line = self.process.next() => match line {
                     Some(line) => {
-                        self.transcript.record(&line);
+                        line.record(self.transcript);
                         self.on_event(line.event).await
                     }
                     None if self.evidence.began => Err(failure::of_exit(&self.process.exit().await)),
@@ -138,7 +139,7 @@ impl<'a, 't> Exchange<'a, 't> {
             self.send(&wire::request("interrupt", &interrupt));
             let result = async {
                 while let Some(line) = self.process.next().await {
-                    self.transcript.record(&line);
+                    line.record(self.transcript);
                     if let Event::Result(_) = line.event {
                         break;
                     }
@@ -318,6 +319,7 @@ impl<'a, 't> Exchange<'a, 't> {
             anchor: Anchor {
                 session: session.unwrap_or_else(|| self.process.session().to_owned()),
                 message: self.anchor.clone(),
+                backend: None,
             },
         };
         // A subagent that has just ended may have yet to be heard.

@@ -49,7 +49,7 @@ pub async fn needs(feature: &Feature, config: &Config, verb: Verb) -> Result<()>
     if matches!(verb, Verb::Build | Verb::Review) {
         repository(feature)?;
     }
-    if asks_claude {
+    if asks_claude && config.options.other_backend().is_none() {
         claude::version(&config.claude)
             .await
             .map_err(Error::failed)?;

@@ -4,11 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::agent::claude;
 use crate::cli::error::Exit;
 use crate::cli::terminal;
+use crate::sys::json::json;
 use crate::sys::{fs, text};
 use crate::team::{self, Decision, Team};
 

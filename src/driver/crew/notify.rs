@@ -5,13 +5,13 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::time::timeout;
 
 use crate::machine::{Gate, Run};
 use crate::steps::Context;
+use crate::sys::json::json;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 

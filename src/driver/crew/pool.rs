@@ -5,7 +5,8 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
-use crate::agent::claude::Claude;
+use crate::agent::acp::Acp;
+use crate::agent::claude::{self, Claude};
 use crate::agent::{Agent, Setup};
 use crate::machine::{AgentState, Failure, Run};
 use crate::steps::{self, Context};
@@ -18,6 +19,7 @@ pub struct Seat {
     pub agent: Box<dyn Agent>,
     owner: String,
     conversation: u64,
+    backend: String,
 }
 
 #[derive(Default)]
@@ -35,15 +37,30 @@ impl Pool {
         run: &Run,
         owner: &AgentState,
     ) -> Result<Seat, Failure> {
+        let for_state = owner
+            .prompt()
+            .and_then(|prompt| prompt.settings.backend.as_deref());
+        self.seat(context, owner, for_state.unwrap_or(usual_backend(run)))
+    }
+
+    fn seat(
+        &mut self,
+        context: &Context,
+        owner: &AgentState,
+        backend: &str,
+    ) -> Result<Seat, Failure> {
         let conversation = owner.conversation().key;
         let seat = |agent| Seat {
             agent,
             owner: owner.id.clone(),
             conversation,
+            backend: backend.to_owned(),
         };
         if let Some(test) = context.stand_ins.get() {
             return Ok(seat(test.agent(owner)));
         }
+        let other = context.config.backend(backend).map_err(Failure::fatal)?;
+        self.close_where(|seat, _| seat.conversation == conversation && seat.backend != backend);
         if let Some(index) = self
             .idle
             .iter()
@@ -51,20 +68,15 @@ impl Pool {
         {
             return Ok(self.idle.remove(index).0);
         }
-        let for_state = owner
-            .prompt()
-            .and_then(|prompt| prompt.settings.backend.as_deref());
-        let agent = match for_state.or(run.options().backend.as_deref()) {
-            None | Some("claude") => {
-                Claude::new(context.config.claude.clone(), context.keeper.clone())
-            }
+        let keeper = context.keeper.clone();
+        Ok(seat(match other {
+            None => Box::new(Claude::new(context.config.claude.clone(), keeper)),
             Some(other) => {
-                return Err(Failure::fatal(format!(
-                    "there is no backend `{other}`; use `claude`"
-                )));
+                let bookmark = format!("conversation-{conversation}.json");
+                let bookmark = context.folder.step_files().join(bookmark);
+                Box::new(Acp::new(other.clone(), keeper, bookmark))
             }
-        };
-        Ok(seat(Box::new(agent)))
+        }))
     }
 
     pub fn put(&mut self, seat: Seat) {
@@ -74,7 +86,8 @@ impl Pool {
     /// Starts the conversation's process again if it was closed, and keeps it from closing now.
     pub async fn warm(&mut self, context: &Context, run: &Run, owner: &AgentState, setup: &Setup) {
         let is_warm = self.has(owner);
-        if let Ok(mut seat) = self.take(context, run, owner) {
+        let backend = setup.holder().unwrap_or(usual_backend(run));
+        if let Ok(mut seat) = self.seat(context, owner, backend) {
             if !is_warm {
                 seat.agent.warm(setup).await;
             }
@@ -124,4 +137,8 @@ impl Pool {
             self.closing.spawn(async move { seat.agent.close().await });
         }
     }
+}
+
+fn usual_backend(run: &Run) -> &str {
+    run.options().backend.as_deref().unwrap_or(claude::NAME)
 }

@@ -24,7 +24,9 @@ impl Run {
         let had_begun = agent.phase == Phase::Working;
         if had_begun {
             agent.end_attempt(Phase::Ready, at);
-            agent.with_visit(|visit| visit.interrupted = true);
+            // Without its conversation, the agent never heard the prompt.
+            let was_heard = failure.cause != Cause::ConversationLost;
+            agent.with_visit(|visit| visit.interrupted |= was_heard);
         }
         match failure.cause {
             Cause::Stopped => {}

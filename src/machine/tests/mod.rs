@@ -53,6 +53,7 @@ fn reply(session: &str) -> Event {
     let anchor = Anchor {
         session: session.into(),
         message: None,
+        backend: None,
     };
     Event::Replied {
         text: String::new(),

@@ -170,7 +170,7 @@ impl Team {
             Some(_) => return Ok(Change::Kept),
             None => {
                 let hook =
-                    serde_json::json!({ "hooks": [{ "type": "command", "command": command }] });
+                    serde_json::json!({ "hooks": [{ "command": command, "type": "command" }] });
                 stops.push(serde_json::from_value(hook)?);
             }
         }

@@ -1,4 +1,4 @@
-//! The record of a turn, in Claude Code's own lines. A turn never fails for want of one.
+//! The record of a turn, in the agent's own lines. A turn never fails for want of one.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -6,9 +6,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::process::Line;
-use super::wire::Event;
-use crate::agent::{Host, Progress};
+use super::{Host, Progress};
 use crate::sys::fs::{self, At};
 
 pub struct Transcript<'a> {
@@ -28,21 +26,11 @@ impl<'a> Transcript<'a> {
         }
     }
 
-    pub fn record(&mut self, line: &Line) {
-        // Partial messages come again whole, and responses describe the user's account and settings.
-        if !matches!(
-            line.event,
-            Event::Partial { .. } | Event::ControlResponse { .. }
-        ) {
-            self.append(&line.text);
-        }
-    }
-
     pub fn record_sent(&mut self, message: &Value) {
         self.append(&format!("{message}\n"));
     }
 
-    fn append(&mut self, text: &str) {
+    pub fn append(&mut self, text: &str) {
         if !self.failed
             && let Err(error) = self.write(text).at(self.path)
         {

@@ -1,0 +1,85 @@
+//! An agent as the config names it, and those that need no config.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Backend {
+    pub name: String,
+    pub command: PathBuf,
+    pub args: Vec<String>,
+    pub env: BTreeMap<String, String>,
+    /// What to do about a missing login.
+    pub login: Option<String>,
+    /// Whether it ever asks before it uses a tool.
+    pub asks: bool,
+    /// The npm package that has a preset's command.
+    pub package: Option<&'static str>,
+    /// Whether a config file has a table for it.
+    pub is_configured: bool,
+}
+
+/// Left alone, opencode asks about none of these.
+const OPENCODE_ASKS: &str = r#"{"edit":"ask","bash":"ask","webfetch":"ask"}"#;
+
+impl Backend {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            command: PathBuf::new(),
+            args: Vec::new(),
+            env: BTreeMap::new(),
+            login: None,
+            asks: true,
+            package: None,
+            is_configured: false,
+        }
+    }
+
+    pub fn presets() -> BTreeMap<String, Self> {
+        let preset = |name, command: &str, args: &[&str], package, login: &str| Self {
+            command: command.into(),
+            args: args.iter().map(|&arg| arg.to_owned()).collect(),
+            login: Some(login.to_owned()),
+            package: Some(package),
+            ..Self::named(name)
+        };
+        let presets = [
+            preset(
+                "codex",
+                "codex-acp",
+                &[],
+                "@agentclientprotocol/codex-acp",
+                "run `codex login`",
+            ),
+            preset(
+                "gemini",
+                "gemini",
+                &["--acp"],
+                "@google/gemini-cli",
+                "run `gemini` and sign in, or set GEMINI_API_KEY",
+            ),
+            Self {
+                env: [("OPENCODE_PERMISSION".into(), OPENCODE_ASKS.into())].into(),
+                ..preset(
+                    "opencode",
+                    "opencode",
+                    &["acp"],
+                    "opencode-ai",
+                    "run `opencode auth login`",
+                )
+            },
+            Self {
+                asks: false,
+                ..preset(
+                    "pi",
+                    "pi-acp",
+                    &[],
+                    "pi-acp",
+                    "run `pi`, and `/login` in it",
+                )
+            },
+        ];
+        presets.map(|it| (it.name.clone(), it)).into()
+    }
+}
