@@ -148,6 +148,7 @@ fn a_command_is_a_gate_and_a_denial_is_explained() {
     assert_eq!(project.read("notes.txt"), "free");
     assert_eq!(project.read("deploy.log"), "ran\n");
     assert_eq!(project.model().asked("Once is enough."), 1);
+    assert_eq!(project.model().asked("belongs to the workflow runner"), 1);
     assert!(!project.exists(".runner/config.toml"));
 }
 

@@ -45,13 +45,17 @@ impl Backend {
             ..Self::named(name)
         };
         let presets = [
-            preset(
-                "codex",
-                "codex-acp",
-                &[],
-                "@agentclientprotocol/codex-acp",
-                "run `codex login`",
-            ),
+            Self {
+                // In its other modes, it edits without asking, or has a model answer in our place.
+                env: [("INITIAL_AGENT_MODE".into(), "read-only".into())].into(),
+                ..preset(
+                    "codex",
+                    "codex-acp",
+                    &[],
+                    "@agentclientprotocol/codex-acp",
+                    "run `codex login`",
+                )
+            },
             preset(
                 "gemini",
                 "gemini",

@@ -84,7 +84,11 @@ pub fn request(call: &Call, setup: &Setup) -> Request {
     };
     Request {
         tool: name.to_owned(),
-        input: call.input.clone(),
+        // An answer holds for an equal input, so calls that show none must not look alike.
+        input: match call.input.is_null() {
+            true => call.detail().into(),
+            false => call.input.clone(),
+        },
         need: Need::Permission {
             detail: call.detail(),
             scope: format!("{name}({subject})"),
