@@ -14,13 +14,12 @@ use temporalio_common::RetryPolicy;
 use temporalio_sdk::{ActivityOptions, WorkflowContext};
 
 use super::activities::Activities;
-use super::job::{Bulletin, Chore, Commission, Job, Mail, Order, Receipt, Task};
+use super::job::{Bulletin, Chore, Commission, Job, Mail, Order, Receipt, Task, task_timeout};
 use super::workflow::RunWorkflow;
 use crate::machine::{Cue, News, Record};
 
 /// A step has no limit but its own, and Temporal wants one.
 const FOREVER: Duration = Duration::from_secs(10 * 365 * 24 * 3600);
-const CLAIM_TIMEOUT: Duration = Duration::from_secs(10);
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 pub enum Input {
@@ -302,11 +301,12 @@ impl<'a> Dispatch<'a> {
             if let Some(home) = self.commission.homes.get(tree) {
                 return home.clone();
             }
+            let timeout = task_timeout(self.commission.lease);
             let retries = RetryPolicy::builder()
-                .maximum_interval(CLAIM_TIMEOUT / 2)
+                .maximum_interval(RETRY_DELAY.max(timeout / 2))
                 .build();
             let options =
-                ActivityOptions::with_start_to_close_timeout(CLAIM_TIMEOUT).retry_policy(retries);
+                ActivityOptions::with_start_to_close_timeout(timeout).retry_policy(retries);
             let claim = self.context.execute_activity(
                 Activities::claim,
                 self.commission.run.clone(),

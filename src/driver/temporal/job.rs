@@ -128,3 +128,9 @@ impl Order {
         }
     }
 }
+
+/// For a task that any worker may take. One that has been cut off or frozen still has polls open at
+/// the server, and each of them swallows a task for this long.
+pub fn task_timeout(lease: Duration) -> Duration {
+    lease.min(Duration::from_secs(10))
+}

@@ -18,7 +18,7 @@ use temporalio_common::envconfig::load_client_config_profile;
 use temporalio_common::protos::temporal::api::workflowservice::v1::GetSystemInfoRequest;
 use tokio::time::timeout;
 
-use super::job::{Commission, Mail};
+use super::job::{Commission, Mail, task_timeout};
 use super::payloads::OnDisk;
 use super::workflow::{RUN_TYPE, RunWorkflow};
 use crate::config::Config;
@@ -188,6 +188,7 @@ impl Server {
         };
         // Since we have the lock, an earlier workflow has nothing left to do.
         let options = WorkflowStartOptions::new(self.queue(), self.prefix() + &folder.id)
+            .task_timeout(task_timeout(config.lease))
             .id_conflict_policy(WorkflowIdConflictPolicy::TerminateExisting);
         let started = self
             .client

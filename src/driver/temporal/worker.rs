@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use temporalio_common::worker::WorkerDeploymentOptions;
-use temporalio_sdk::runtime::RuntimeOptions;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::runtime::{PollerBehavior, RuntimeOptions};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -157,6 +157,9 @@ impl Site {
             .register_activities(Activities(self.clone()))
             .build();
         if is_shared {
+            // The fewest there can be, for the reason that `task_timeout` gives.
+            options.activity_task_poller_behavior = Some(PollerBehavior::SimpleMaximum(1));
+            options.workflow_task_poller_behavior = Some(PollerBehavior::SimpleMaximum(2));
             options
                 .register_workflow::<RunWorkflow>()
                 .map_err(io::Error::other)?;
