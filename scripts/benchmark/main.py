@@ -9,7 +9,7 @@ import platform
 import subprocess
 from pathlib import Path
 
-from . import gates, growth, serve, team, turns, workers
+from . import gates, growth, serve, team, temporal, turns, workers
 from .harness import REPO, Case, scratch_bench
 
 DESCRIPTION = "Measures a release build against its targets, with Claude Code on a scripted model."
@@ -25,12 +25,14 @@ CASES: dict[str, Case] = {
     "loud": growth.loud,
     "start": growth.start,
     "serve": serve.serve,
+    "temporal-step": temporal.step,
+    "temporal-gates": temporal.gates,
 }
 
 
-def build_release() -> str:
+def build_release(*flags: str) -> str:
     build = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics"]
-    messages = map(json.loads, subprocess.check_output(build, cwd=REPO).splitlines())
+    messages = map(json.loads, subprocess.check_output([*build, *flags], cwd=REPO).splitlines())
     return next(str(message["executable"]) for message in messages if message.get("executable"))
 
 
@@ -38,17 +40,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=DESCRIPTION)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; default: all")
     parser.add_argument("--runner", type=Path, help="measure this binary instead of building one")
+    parser.add_argument("--temporal-runner", type=Path, help="the same, for the temporal-* cases")
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
 
     (REPO / "target").mkdir(exist_ok=True)
-    runner = str(args.runner.resolve()) if args.runner else build_release()
     claude = subprocess.check_output([REPO / "scripts/claude-path"], text=True).strip()
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     print(f"{machine}, load {os.getloadavg()[0]:.1f}")
     missed = False
     for name in args.cases or CASES:
+        given, flags = args.runner, []
+        if name.startswith("temporal-"):
+            given, flags = args.temporal_runner, ["--features=temporal"]
+        # Both builds land at one path, so each case asks for its own.
+        runner = str(given.resolve()) if given else build_release(*flags)
         print(f"\n{name}: {CASES[name].__doc__}", flush=True)
         with scratch_bench(runner, claude) as bench:
             for figure in CASES[name](bench):
