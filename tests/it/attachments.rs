@@ -1,6 +1,6 @@
 //! The files that an `<ask>` shows and takes.
 
-use crate::support::{Project, Text, wait_until};
+use crate::support::{Project, Text};
 
 pub const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
 
@@ -80,32 +80,6 @@ fn a_bucket_keeps_to_its_limits() {
         .exits(0);
     project.run("resume").ends_with("[hi]");
     assert_eq!(project.shell("ls got"), "1.csv\n2.csv\nchart.txt\n");
-}
-
-#[test]
-fn a_losing_answer_leaves_the_winners_files_alone() {
-    let project = asking(r#"upload_bucket="true""#);
-    let mut run = project.start("flow");
-    run.gate();
-    run.pid().signal(crate::support::Signal::STOP);
-    let letters = format!("ls {} | grep -c 'json$' || true", project.in_run("inbox"));
-    let post = |args, count| {
-        let answer = project.start(args);
-        wait_until("the letter", || project.shell(&letters).trim() == count);
-        answer
-    };
-    let winner = post("answer one --attach x=a.txt", "1");
-    let loser = post("answer two --attach x=b.txt --attach b.txt", "2");
-    run.pid().signal(crate::support::Signal::CONT);
-
-    winner.finish().exits(0);
-    loser.finish().exits(1).says("already answered");
-    run.finish().ends_with("[one]");
-    assert_eq!(project.shell("cat got/*"), "first");
-    assert_eq!(
-        project.shell(&format!("cat {}/*/x", project.in_run("kept"))),
-        "second"
-    );
 }
 
 #[test]

@@ -163,13 +163,6 @@ fn a_bad_tag_names_its_fault() {
 }
 
 #[test]
-fn endless_recursion_meets_the_limit_on_frames() {
-    let project = Project::new().state("START.sh", r#"echo '<call return="START">START</call>'"#);
-    project.run("flow --quiet").exits(1).says("1000 frames");
-    assert_eq!(project.count("moved"), 1000);
-}
-
-#[test]
 fn a_cycle_of_workflows_meets_the_limit_on_depth() {
     for tag in [
         r#"<call-workflow return="END">.</call-workflow>"#,

@@ -1,6 +1,6 @@
 //! Prompt states: transitions, reminders, settings and the life of the agent's process.
 
-use crate::support::{Project, Text, linger, on, wait_until};
+use crate::support::{Project, Text, linger, on};
 
 const DONE: &str = "<result>done</result>";
 
@@ -155,29 +155,6 @@ fn print_is_shown_without_its_control_characters() {
         .says("Half")
         .says(" way");
     outcome.stderr.lacks("\u{1b}").lacks("\u{7}");
-}
-
-#[test]
-fn an_idle_agent_is_closed_at_a_gate_and_comes_back_with_its_history() {
-    let project = Project::new()
-        .env("RUNNER_IDLE_CLOSE", "50ms")
-        .state("START.md", "One.")
-        .state("GATE.md", "---\ngate: {reply: TWO}\n---\nGo on?")
-        .state("TWO.md", "Two.")
-        .agent([on("One").say("<goto>GATE</goto>"), on("Two").say(DONE)]);
-    let mut run = project.start("flow");
-    let gate = run.gate();
-    wait_until("the agent to close", || {
-        !project.agent_processes()[0].is_alive()
-    });
-
-    gate.draft("Typing");
-    wait_until("the agent to start again", || {
-        project.agent_processes().len() > 1
-    });
-    gate.reply("");
-    run.finish().ends_with("done");
-    assert_eq!(project.model().last().prompts, ["One.", "Two."]);
 }
 
 #[test]

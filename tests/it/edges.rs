@@ -3,24 +3,6 @@
 use crate::support::{Project, Text};
 
 #[test]
-fn a_step_stays_finished_when_the_record_after_it_cannot_be_written() {
-    let gate = format!("---\ngate: {{reply: START}}\n---\n{}", "x".repeat(100_000));
-    let block = r#"touch ".runner/runs/$RUNNER_WORKFLOW_ID/large""#;
-    let project = Project::new()
-        .state(
-            "START.sh",
-            format!("{block}; echo ran >> count; echo '<goto>LONG</goto>'"),
-        )
-        .state("LONG.md", gate);
-    project.run("flow").exits(1).stderr.has("large");
-
-    std::fs::remove_file(project.path(&project.in_run("large"))).unwrap();
-    project.run("resume --on-ask pause").exits(2);
-
-    assert_eq!(project.read("count"), "ran\n");
-}
-
-#[test]
 fn a_run_that_stops_on_an_error_records_how_its_steps_ended() {
     // The draft cannot be kept, which is an error of the run as a whole.
     let project = Project::gated()
@@ -34,17 +16,6 @@ fn a_run_that_stops_on_an_error_records_how_its_steps_ended() {
 
     run.finish().exits(1).says("kept");
     assert_eq!(project.count("failed"), 1);
-}
-
-#[test]
-fn an_on_error_circle_of_states_that_cannot_start_fails_the_run() {
-    let project = Project::new().state("START.md", "---\nbackend: none\non_error: START\n---\nGo.");
-
-    project
-        .run("flow")
-        .exits(1)
-        .says("no backend `none`")
-        .says("circle");
 }
 
 #[test]

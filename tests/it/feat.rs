@@ -1,6 +1,6 @@
 //! The bundled `feat` workflow, from an idea to `DONE`.
 
-use crate::support::{Project, Rule, Text, on};
+use crate::support::{Project, Rule, Text, on, on_temporal};
 
 const START: &str = "feat/1_START.md --input idea.md";
 const IDEA: &str = "Add a dark mode.\n";
@@ -48,7 +48,10 @@ fn assert_one_conversation(project: &Project, headings: &[&str]) {
     for (index, turn) in turns.iter().enumerate() {
         assert_eq!(turn.prompts, whole[..=index]);
     }
-    assert_eq!(project.agent_processes().len(), 1);
+    // On Temporal a gate holds no process.
+    if !on_temporal() {
+        assert_eq!(project.agent_processes().len(), 1);
+    }
 }
 
 #[test]

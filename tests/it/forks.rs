@@ -7,7 +7,7 @@ use crate::support::{ECHO, Project, Signal, Text, linger, on, until_exists, wait
 const DONE: &str = "<result>done</result>";
 
 /// Forks workers at WORK with `item` from 1 to `count`, and ends with what the join hands over.
-fn forking(count: usize) -> Project {
+pub fn forking(count: usize) -> Project {
     let forks = format!(r#"printf '<fork item="%s">WORK</fork>\n' {{1..{count}}}"#);
     Project::new()
         .state("START.sh", format!("{forks}; echo '<join>END</join>'"))
@@ -245,17 +245,6 @@ fn one_budget_covers_every_agent() {
     let joined = project.run("resume --budget 5").exits(0).json();
     assert_eq!(results(&joined), ["done"; 3]);
     assert_eq!(project.model().requests().len(), 3);
-}
-
-#[test]
-fn agents_that_spend_at_once_all_stop_at_the_budget() {
-    let endless = (0..60).fold(on(""), |rule, _| rule.bash("ls"));
-    let project = forking(3)
-        .state("WORK.md", "Item {{item}}.")
-        .agent([endless]);
-    project.run("flow --budget 0.1").exits(3).says("budget");
-    let cost = project.status()["cost_usd"].as_f64().unwrap();
-    assert!((0.1..0.15).contains(&cost), "{cost}");
 }
 
 #[test]

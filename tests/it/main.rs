@@ -25,8 +25,11 @@ mod gate;
 mod journal;
 mod kill;
 mod ledger;
+mod local;
 mod manifest;
 mod manual;
+#[cfg(feature = "temporal")]
+mod on_temporal;
 mod page;
 mod permissions;
 mod pipeline;
@@ -45,6 +48,8 @@ mod support;
 mod sweep;
 mod team;
 mod team_tools;
+#[cfg(feature = "temporal")]
+mod temporal;
 mod terminal;
 mod testing;
 mod waits;

@@ -4,11 +4,17 @@ mod gate;
 mod model;
 mod process;
 mod project;
+#[cfg(feature = "temporal")]
+mod relay;
 mod runner;
 mod server;
+#[cfg(feature = "temporal")]
+mod temporal;
 mod terminal;
+mod worker;
 
 use std::path::Path;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -17,9 +23,11 @@ use serde_json::Value;
 pub use gate::{Gate, MARKER};
 pub use model::{Rule, on, on_review};
 pub use process::{Pid, Signal};
-pub use project::{OPENAI_KEY, Project};
+pub use project::{OPENAI_KEY, Project, on_temporal};
 pub use server::{Event, Part, Reply, Server};
 pub use terminal::Terminal;
+#[cfg(feature = "temporal")]
+pub use {relay::Relay, runner::Live, temporal::Temporal};
 
 /// Only a hang takes this long, even on a busy machine.
 const WATCHDOG: Duration = Duration::from_secs(60);
@@ -78,6 +86,16 @@ pub const ECHO: &str = r#"echo "<result>$RUNNER_INPUT</result>""#;
 pub fn utf16(text: &str) -> Vec<u8> {
     let units = "\u{feff}".encode_utf16().chain(text.encode_utf16());
     units.flat_map(u16::to_le_bytes).collect()
+}
+
+/// The path of the program that this script of the repository installs.
+fn installed_by(script: &str) -> String {
+    let found = Command::new(format!("{}/scripts/{script}", env!("CARGO_MANIFEST_DIR")))
+        .stderr(Stdio::inherit())
+        .output()
+        .unwrap();
+    assert!(found.status.success(), "{script} failed: run scripts/test");
+    String::from_utf8(found.stdout).unwrap().trim_end().into()
 }
 
 /// The text of a file that may not exist yet.

@@ -1,9 +1,11 @@
 //! A scratch project with a private home and an emptied environment.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -15,16 +17,10 @@ use tempfile::TempDir;
 use super::model::{Model, Rule};
 use super::process::{self, Pid, Signal};
 use super::runner::{Live, Outcome};
-use super::{records_so_far, text_so_far, wait_until};
+use super::worker::Worker;
+use super::{installed_by, records_so_far, text_so_far, wait_until};
 
-static CLAUDE: LazyLock<String> = LazyLock::new(|| {
-    let found = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/claude-path"))
-        .stderr(Stdio::inherit())
-        .output()
-        .unwrap();
-    assert!(found.status.success(), "no Claude Code: run scripts/test");
-    String::from_utf8(found.stdout).unwrap().trim_end().into()
-});
+static CLAUDE: LazyLock<String> = LazyLock::new(|| installed_by("claude-path"));
 
 pub const OPENAI_KEY: &str = "sk-dummy-for-tests";
 
@@ -32,6 +28,8 @@ pub struct Project {
     model: Option<Model>,
     env: BTreeMap<String, OsString>,
     commands_run: Cell<u32>,
+    /// Started by the first command that finds none, in a test of `on_temporal`.
+    worker: RefCell<Option<Worker>>,
     /// The scratch folder with its symlinks resolved, as the runner will name it.
     root: PathBuf,
     _scratch: TempDir,
@@ -52,6 +50,7 @@ impl Project {
             model: None,
             env: BTreeMap::new(),
             commands_run: Cell::new(0),
+            worker: RefCell::default(),
             root: root.clone(),
             _scratch: scratch,
         }
@@ -66,7 +65,21 @@ impl Project {
         // Hides the developer's own Claude Code from a test that has no model.
         .claude_runs("false");
         project.shell("git init --quiet --template=");
+        #[cfg(feature = "temporal")]
+        if on_temporal() {
+            // Long enough for a debug build to chew through megabytes on a busy machine.
+            return project
+                .temporal(super::Temporal::shared())
+                .env("RUNNER_LEASE", "8s");
+        }
         project
+    }
+
+    /// Sends its runs to this server.
+    #[cfg(feature = "temporal")]
+    pub fn temporal(self, server: &super::Temporal) -> Self {
+        self.env("RUNNER_TEMPORAL", server.address())
+            .env("RUNNER_LEASE", "4s")
     }
 
     /// A workflow that stands at a gate, and ends with the name of the way out that was taken. A
@@ -82,11 +95,13 @@ impl Project {
     }
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.stop_worker(Signal::TERM);
         self.env.insert(name.into(), value.as_ref().into());
         self
     }
 
     pub fn without_env(mut self, name: &str) -> Self {
+        self.stop_worker(Signal::TERM);
         self.env.remove(name);
         self
     }
@@ -204,10 +219,33 @@ impl Project {
         command
     }
 
-    /// Where the next command's output goes, less its extension.
-    pub(super) fn next_output(&self) -> PathBuf {
+    /// A `runner` command, and where its output goes, less the extension.
+    pub(super) fn runner(&self) -> (Command, PathBuf) {
         let number = self.commands_run.replace(self.commands_run.get() + 1);
-        self.root.join(format!("output/{number}"))
+        let output = self.root.join(format!("output/{number}"));
+        let mut command = self.command(env!("CARGO_BIN_EXE_runner"));
+        command
+            .process_group(0)
+            .stdout(File::create(output.with_extension("stdout")).unwrap())
+            .stderr(File::create(output.with_extension("stderr")).unwrap());
+        (command, output)
+    }
+
+    pub(super) fn keep_worker(&self) {
+        if on_temporal() {
+            let mut worker = self.worker.borrow_mut();
+            worker.get_or_insert_with(|| Worker::start(self));
+        }
+    }
+
+    pub(super) fn worker_pid(&self) -> Option<Pid> {
+        self.worker.borrow().as_ref().map(Worker::pid)
+    }
+
+    pub(super) fn stop_worker(&self, signal: Signal) {
+        if let Some(worker) = self.worker.take() {
+            worker.stop_with(signal);
+        }
     }
 }
 
@@ -250,7 +288,8 @@ impl Project {
     #[track_caller]
     pub fn wait_for_no_processes(&self) {
         wait_until("the last process to end", || {
-            process::working_in(&self.dir()).is_empty()
+            let left = process::working_in(&self.dir());
+            left.iter().all(|it| Some(it.pid) == self.worker_pid())
         });
     }
 
@@ -345,6 +384,11 @@ impl Drop for Project {
         }
         eprintln!("--- still running: {left:?}");
     }
+}
+
+/// Whether this is a test's second run, on Temporal. A test's thread bears its name.
+pub fn on_temporal() -> bool {
+    (thread::current().name()).is_some_and(|test| test.starts_with("on_temporal::"))
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

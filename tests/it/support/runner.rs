@@ -1,7 +1,5 @@
 //! One `runner` process: while it lives, and how it ended.
 
-use std::fs::File;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
@@ -26,7 +24,6 @@ impl<'p> Live<'p> {
         adjust: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Self {
         let args = shlex::split(args).unwrap();
-        let output = project.next_output();
         let run = args
             .iter()
             .skip_while(|arg| *arg != "--run-id")
@@ -34,13 +31,9 @@ impl<'p> Live<'p> {
             .cloned();
         let next_record =
             known_run(project, run.as_ref()).map_or(0, |id| project.journal(&id).len());
-        let mut command = project.command(env!("CARGO_BIN_EXE_runner"));
-        command
-            .args(args)
-            .process_group(0)
-            .stdout(File::create(output.with_extension("stdout")).unwrap())
-            .stderr(File::create(output.with_extension("stderr")).unwrap());
-        adjust(&mut command);
+        project.keep_worker();
+        let (mut command, output) = project.runner();
+        adjust(command.args(args));
         Self {
             project,
             child: command.spawn().unwrap(),
@@ -103,13 +96,16 @@ impl<'p> Live<'p> {
     #[track_caller]
     pub fn stop_with(self, signal: Signal) -> Outcome {
         self.pid().signal(signal);
+        self.project.stop_worker(signal);
         self.finish()
     }
 
     /// `kill -9`, after which everything that the runner started must end by itself.
     #[track_caller]
     pub fn kill(self) {
-        let (project, family) = (self.project, self.pid().descendants());
+        let project = self.project;
+        let runners = project.worker_pid().into_iter().chain([self.pid()]);
+        let family: Vec<_> = runners.flat_map(Pid::descendants).collect();
         self.stop_with(Signal::KILL);
         for process in family {
             wait_until(&format!("{process:?} to end"), || !process.pid.is_alive());

@@ -22,14 +22,21 @@ impl Project {
     /// Starts `runner serve` on a free port, with these further arguments.
     #[track_caller]
     pub fn serve(&self, args: &str) -> Server<'_> {
-        let mut process = self.start(&format!("serve --port 0 {args}"));
-        let link = process.first_line();
+        self.start(&format!("serve --port 0 {args}")).into_server()
+    }
+}
+
+impl<'p> Live<'p> {
+    /// Waits for a `runner serve` to listen.
+    #[track_caller]
+    pub fn into_server(mut self) -> Server<'p> {
+        let link = self.first_line();
         let (origin, token) = link.split_once("/?token=").unwrap();
         Server {
             origin: origin.into(),
             token: token.into(),
             link,
-            process,
+            process: self,
         }
     }
 }
