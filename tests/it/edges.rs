@@ -115,3 +115,14 @@ fn a_config_line_pasted_from_a_web_page_is_explained() {
             .says("as plain ones");
     }
 }
+
+#[test]
+fn an_on_error_circle_of_states_that_cannot_start_fails_the_run() {
+    let project = Project::new().state("START.md", "---\nbackend: none\non_error: START\n---\nGo.");
+
+    project
+        .run("flow")
+        .exits(1)
+        .says("no backend `none`")
+        .says("circle");
+}

@@ -83,18 +83,6 @@ fn a_step_stays_finished_when_the_record_after_it_cannot_be_written() {
     assert_eq!(project.read("count"), "ran\n");
 }
 
-/// On Temporal an attempt is recorded before it is known to start, so the circle is not seen.
-#[test]
-fn an_on_error_circle_of_states_that_cannot_start_fails_the_run() {
-    let project = Project::new().state("START.md", "---\nbackend: none\non_error: START\n---\nGo.");
-
-    project
-        .run("flow")
-        .exits(1)
-        .says("no backend `none`")
-        .says("circle");
-}
-
 /// On Temporal they spend on while the word to stop goes through the server.
 #[test]
 fn agents_that_spend_at_once_all_stop_at_the_budget() {

@@ -15,6 +15,7 @@ use super::payloads::Inline;
 use super::station::Call;
 use super::worker::Site;
 use super::workflow::RunWorkflow;
+use crate::journal::{OutputKind, OutputWriter};
 use crate::machine::News;
 
 /// Lets a step's news gather, so that a talkative one does not flood the history.
@@ -77,6 +78,16 @@ impl Activities {
 impl Activities {
     fn failure(&self, run: &str, error: std::io::Error) -> ActivityError {
         (self.0.say)(&format!("run {run}: {error}"));
+        if let Ok(folder) = self.0.folder_of(run)
+            && let Ok(overview) = folder.overview()
+            && overview.alive
+        {
+            let notice = format!(
+                "worker {} cannot go on, and keeps trying: {error}",
+                self.0.name
+            );
+            OutputWriter::new(&folder).add(overview.records, "", OutputKind::Notice, &notice);
+        }
         ApplicationFailure::new(error).into()
     }
 

@@ -37,6 +37,7 @@ impl Server {
         }
         let mut keeping_up = Box::pin(self.keep_up(folder));
         let (mut outputs, mut announced) = (OutputReader::new(folder), Vec::new());
+        let mut last_notice = None;
         let signal = loop {
             let was_away = folder.away().is_some();
             while let Some(record) = reader.read()? {
@@ -46,7 +47,12 @@ impl Server {
                 }
             }
             while let Some(output) = outputs.read() {
-                if output.place.0 >= seen {
+                // A worker that is stuck says so at each try.
+                let is_repeated = output.agent.is_empty()
+                    && last_notice
+                        .replace(output.text.clone())
+                        .is_some_and(|last| last == output.text);
+                if output.place.0 >= seen && !is_repeated {
                     show(&run, output, observer);
                 }
             }

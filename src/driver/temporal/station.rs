@@ -15,7 +15,7 @@ use crate::driver::crew::{Crew, Heard};
 use crate::gate::Notice;
 use crate::gate::inbox::{self, Ticket};
 use crate::journal::{RunFolder, SharedJournal};
-use crate::machine::{Action, Cue, Gate, News, Record};
+use crate::machine::{Action, Cue, Event, Gate, News, Record};
 use crate::sys::process;
 use crate::workflow::Workflow;
 
@@ -278,7 +278,11 @@ impl Station {
                     .for_each(|cue| self.crew.cue(&id, cue));
                 self.steps.insert(id, flight);
             }
-            Ok(Some(event)) => flight.land(Some(News::Landed(event))),
+            Ok(Some(event)) => {
+                // The attempt is on record but never began, and only then is a circle of `on_error`s noticed.
+                flight.tell(News::Event(Event::Rested));
+                flight.land(Some(News::Landed(event)));
+            }
             Err(error) => flight.break_down(&error),
         }
     }
