@@ -20,7 +20,7 @@ from scripted_model import Handler, Script
 
 from .scenarios import Json, Scenario
 
-AGENT = Path(__file__).with_name("agent.py")
+AGENT = Path(__file__).parents[1] / "stand_ins/rules.py"
 
 
 class Broken(Exception):
@@ -45,7 +45,7 @@ class Scene:
     def __init__(self, root: Path, scenario: Scenario, programs: Programs, url: str) -> None:
         self.root, self.scenario, self.programs = root, scenario, programs
         self.project, self.gate_file = root / "project", root / "project/HUMAN_PROMPT.md"
-        stand_in = shlex.join([sys.executable, "-IS", str(AGENT)])
+        stand_in = shlex.join([sys.executable, "-ES", str(AGENT)])
         files = {
             "rules.json": json.dumps([it for it in scenario.rules if "reviewer" not in it]),
             "model.jsonl": "",

@@ -1,13 +1,11 @@
 #!/usr/bin/env python3
 """Stands in for Claude Code in `scripts/try`, with canned moves for `feat` and no model."""
 
-import json
 import re
-import sys
 import time
-import uuid
 from pathlib import Path
-from typing import Any
+
+from stream import next_turn
 
 DOCUMENT, GATE = Path("idea.md"), Path("HUMAN_PROMPT.md")
 ASSUMPTIONS = {
@@ -56,35 +54,12 @@ def act(prompt: str) -> None:
         GATE.write_text(NOT_BUILT)
 
 
-def send(**event: Any) -> None:
-    print(json.dumps(event), flush=True)
-
-
 def main() -> None:
-    session = str(uuid.uuid4())
-    for line in sys.stdin:
-        message = json.loads(line)
-        if message["type"] == "control_request":
-            response = {"subtype": "success", "request_id": message["request_id"]}
-            send(type="control_response", response=response)
-        elif message["type"] == "user":
-            send(type="system", subtype="init", session_id=session, model="scripted")
-            move = {"type": "tool_use", "id": "move", "name": "canned move", "input": {}}
-            send(type="assistant", session_id=session, message={"content": [move]})
-            time.sleep(0.5)  # Long enough to be seen at work.
-            act(message["message"]["content"])
-            reply = {"content": [{"type": "text", "text": "Done."}]}
-            send(type="assistant", session_id=session, uuid=str(uuid.uuid4()), message=reply)
-            send(
-                type="result",
-                subtype="success",
-                is_error=False,
-                result="Done.",
-                num_turns=1,
-                model_usage_since_last_result={"scripted": {"costUSD": 0}},
-                session_id=session,
-                user_message_uuid=message["uuid"],
-            )
+    while turn := next_turn():
+        turn.use("canned move", {})
+        time.sleep(0.5)  # Long enough to be seen at work.
+        act(turn.prompt)
+        turn.end("Done.")
 
 
 if __name__ == "__main__":
