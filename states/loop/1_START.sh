@@ -11,6 +11,13 @@ refuse() {
 [[ -f ${RUNNER_INPUT:-} ]] || refuse "Give a task list that exists"
 [[ -n ${test:-} ]] || refuse "Give the command that runs the tests"
 [[ ${tries:-3} =~ ^[1-9][0-9]{0,3}$ ]] || refuse "Give tries as a number from 1, or leave it out"
+# The agent and the ticking both need UTF-8.
+if [[ $(head -c 2 <"$RUNNER_INPUT" | od -An -tx1 | tr -d ' ') =~ ^(fffe|feff)$ ]]; then
+  cp -- "$RUNNER_INPUT" "$RUNNER_TASK_FOLDER/utf16"
+  iconv -f UTF-16 -t UTF-8 <"$RUNNER_INPUT" >"$RUNNER_TASK_FOLDER/utf8" || refuse "Save the task list as UTF-8"
+  cat -- "$RUNNER_TASK_FOLDER/utf8" >"$RUNNER_INPUT"
+  echo "<print>The task list was UTF-16, and is now UTF-8.</print>"
+fi
 cp -- "$RUNNER_INPUT_FILE" "$RUNNER_TASK_FOLDER/list"
 [[ -n $(tasks) ]] || refuse "Write each task as a line that starts with '- [ ] '"
 

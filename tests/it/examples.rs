@@ -41,6 +41,20 @@ fn loop_gives_each_task_its_own_conversation_and_fixes_until_the_tests_pass() {
 }
 
 #[test]
+fn loop_reads_a_list_that_was_saved_as_utf16() {
+    let units = || "\u{feff}- [ ] Café\r\n".encode_utf16();
+    let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
+    for list in [little, units().flat_map(u16::to_be_bytes).collect()] {
+        let project = Project::new()
+            .file("TASKS.md", list)
+            .agent([on("Café").say("<goto>4_TEST</goto>")]);
+        let run = project.run("loop --input TASKS.md --var test=true");
+        run.ends_with("DONE").says("now UTF-8");
+        assert_eq!(project.read("TASKS.md"), "- [x] Café\r\n");
+    }
+}
+
+#[test]
 fn review_joins_read_only_reviewers_and_fixes_on_request() {
     let project = Project::new().agent([
         on("# Review a change for correctness").say("<result>It divides by zero.</result>"),
