@@ -6,7 +6,7 @@ mod live;
 mod screen;
 mod style;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::LazyLock;
 
 use anstream::{AutoStream, ColorChoice};
@@ -38,7 +38,9 @@ pub fn print_styled(styled: &str) -> Result<()> {
 }
 
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    print(&serde_json::to_string_pretty(value).map_err(Error::failed)?)
+    let mut stdout = BufWriter::with_capacity(32 << 10, io::stdout().lock());
+    let printed = serde_json::to_writer_pretty(&mut stdout, value).map_err(io::Error::from);
+    written(printed.and_then(|()| writeln!(stdout)).and(stdout.flush()))
 }
 
 fn written(result: io::Result<()>) -> Result<()> {

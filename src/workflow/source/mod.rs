@@ -246,7 +246,7 @@ impl Workflow {
     fn read(&self, name: &str) -> Result<Vec<u8>, Problem> {
         let bytes = match &self.files {
             // Opening a pipe could block for ever.
-            Files::Disk(folder) if folder.join(name).exists() && !self.has(name) => {
+            Files::Disk(folder) if !self.has(name) && folder.join(name).exists() => {
                 Err(io::Error::other("not a regular file"))
             }
             Files::Disk(folder) => std::fs::File::open(folder.join(name))
