@@ -9,9 +9,9 @@ use super::error::{Error, Result};
 use super::surroundings::{Surroundings, environment};
 use super::terminal::{self, Display};
 use crate::config::{Config, Flags};
-use crate::driver::{AtGate, Attendant, Driver, Outcome};
+use crate::driver::{self, AtGate, Attendant, Driver, Outcome};
 use crate::journal::{Journal, RunFolder, new_nonce, run_id};
-use crate::machine::{AgentState, Anchor, OnAsk, Phase, Run, Start, Status};
+use crate::machine::{AgentState, Anchor, OnAsk, Start};
 use crate::workflow::{self, GateSettings, Manifest, Severity, Workflow};
 
 /// What a command asks of a new run.
@@ -115,15 +115,7 @@ impl PreparedRun {
     ) -> Result<Self> {
         let journal = Box::new(Journal::open(folder, folder.lock()?)?);
         let run = journal.run();
-        if run.status(false) == Status::Cancelled {
-            return Err(Error::failed(format!(
-                "run {} is over (cancelled), and cannot be resumed",
-                folder.id
-            )));
-        }
-        check_states(run)?;
-        let mut flags = run.start.flags.clone();
-        flags.extend(settings.lasting());
+        let flags = driver::admit_resume(run, settings.lasting())?;
         let mut config = here.config(settings.with_passing(&flags))?;
         config.fall_back_on(&run.start.defaults);
         // The first workflow may be gone once the run has become another.
@@ -253,29 +245,4 @@ fn environment_of(manifest: &Manifest) -> BTreeMap<String, String> {
             String::new()
         })
     })
-}
-
-/// A resume that could only fail on a missing state changes nothing.
-fn check_states(run: &Run) -> Result<()> {
-    let to_be_read = |phase: &Phase| {
-        matches!(
-            phase,
-            Phase::Arriving | Phase::Ready | Phase::Working | Phase::Resting { .. }
-        )
-    };
-    for agent in run
-        .agents()
-        .iter()
-        .filter(|agent| to_be_read(&agent.phase) && agent.gate.is_none())
-    {
-        if let Err(problem) =
-            Workflow::open(&agent.place.scope).and_then(|workflow| workflow.resolve(&agent.state))
-        {
-            return Err(Error::failed(format!(
-                "{problem}\nThe run is unchanged; put {} back, and resume again.",
-                agent.state
-            )));
-        }
-    }
-    Ok(())
 }

@@ -3,6 +3,7 @@
 mod crew;
 mod local;
 mod mail;
+mod resume;
 mod rewind;
 mod signals;
 #[cfg_attr(not(feature = "temporal"), path = "no_temporal.rs")]
@@ -10,6 +11,7 @@ mod temporal;
 
 pub use local::{AtGate, Attendant, Driver};
 pub use mail::{Verdict, answer, bar_stand_ins, cancel, say, send};
+pub use resume::admit_resume;
 pub use rewind::Rewind;
 pub use temporal::{Server, work};
 

@@ -32,6 +32,8 @@ pub enum OutputKind {
     Tool,
     Script,
     Notice,
+    /// The name of the model that has begun a turn.
+    Model,
 }
 
 pub struct OutputWriter {

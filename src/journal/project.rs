@@ -42,6 +42,12 @@ impl Project {
         self.home().join("worktrees")
     }
 
+    /// The worktree that holds `dir`, as `.runner/worktrees/RUN/BRANCH`, by the path alone.
+    pub fn worktree_around(dir: &Path) -> Option<&Path> {
+        let is_home = |path: &Path| path.ends_with(".runner/worktrees");
+        (dir.ancestors()).find(|path| path.ancestors().nth(2).is_some_and(is_home))
+    }
+
     /// Exists once a run of this project has been on Temporal, or a worker has served it.
     pub fn workers(&self) -> PathBuf {
         self.home().join("workers")

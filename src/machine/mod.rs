@@ -6,6 +6,7 @@
 mod action;
 mod agent;
 mod apply;
+mod chore;
 mod event;
 mod gate;
 mod letter;
@@ -20,6 +21,7 @@ mod turn;
 pub use action::{Action, Posing};
 pub use agent::{AgentState, Conversation, Phase, Visit};
 pub use apply::ATTEMPTS;
+pub use chore::Chore;
 pub use event::{
     Document, Ending, Entry, Event, Exit, Prompt, Record, ReviewWork, Revision, Snapshot, Start,
     Status, Work,

@@ -143,10 +143,13 @@ impl Host for TurnHost {
 
 /// How progress reads to someone who is not at the run's terminal. Tags are left to the journal.
 pub fn for_watchers(progress: &Progress) -> Option<(OutputKind, String)> {
-    let (kind, text) = in_words(progress)?;
+    let (kind, text) = match progress {
+        Progress::Model(name) => (OutputKind::Model, name.clone()),
+        _ => in_words(progress)?,
+    };
     let text = match kind {
         OutputKind::Message | OutputKind::Script => tags::prose(&text),
-        OutputKind::Tool | OutputKind::Notice => text,
+        OutputKind::Tool | OutputKind::Notice | OutputKind::Model => text,
     };
     (!text.trim().is_empty()).then_some((kind, text))
 }

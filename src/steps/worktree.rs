@@ -28,11 +28,8 @@ fn name(branch: &str) -> String {
 /// in one that the old run was done with.
 pub fn revive(project: &Project, dir: &Path) -> io::Result<()> {
     let home = project.worktrees();
-    let is_worktree = |path: &&Path| path.ancestors().nth(2) == Some(&home);
-    let gone = dir
-        .ancestors()
-        .find(is_worktree)
-        .filter(|path| !path.exists());
+    let gone =
+        Project::worktree_around(dir).filter(|path| path.starts_with(&home) && !path.exists());
     let Some((path, repository)) = gone.and_then(|path| Some((path, Repository::around(&home)?)))
     else {
         return Ok(());

@@ -1,5 +1,6 @@
-//! Mutexes without poisoning.
+//! Mutexes without poisoning, and a way for a plain thread to wait for a future.
 
+use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub trait Locked<T> {
@@ -11,4 +12,10 @@ impl<T> Locked<T> for Mutex<T> {
     fn locked(&self) -> MutexGuard<'_, T> {
         self.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// On a runtime of its own, which suits a future that cannot move between threads.
+pub fn block_on<T>(work: impl Future<Output = io::Result<T>>) -> io::Result<T> {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    runtime.enable_all().build()?.block_on(work)
 }

@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 
 use super::Shared;
 use super::reply::{Fault, Reply, on_disk};
-use crate::journal::{Output, OutputReader, Reader, RunFolder};
+use crate::journal::{Output, OutputKind, OutputReader, Reader, RunFolder};
 use crate::sys::json::json;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -122,6 +122,9 @@ impl Feed {
                 kind,
                 text,
             } = output;
+            if matches!(kind, OutputKind::Model) {
+                continue;
+            }
             let event =
                 json!({ "type": "output", "agent": agent, "kind": kind, "text": text, "at": at });
             self.send(Some(place), event)?;

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use crate::driver::Observer;
 use crate::gate::Notice;
+use crate::sys::sync;
 
 /// Room for the longest reply, with its escapes.
 pub const LARGEST_BODY: usize = 32 << 20;
@@ -124,11 +125,8 @@ pub async fn on_disk<T: Send + 'static>(
 pub fn errand<T>(
     work: impl AsyncFnOnce(&mut dyn Observer) -> io::Result<T>,
 ) -> Reply<(T, Vec<String>)> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
     let mut news = News::default();
-    let outcome = runtime.block_on(work(&mut news))?;
+    let outcome = sync::block_on(work(&mut news))?;
     Ok((outcome, news.0))
 }
 

@@ -20,7 +20,7 @@ static OPENCODE: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// With opencode as the backend, and Claude Code beside it on the same model.
-fn opencode(rules: impl IntoIterator<Item = Rule>) -> Project {
+pub fn opencode(rules: impl IntoIterator<Item = Rule>) -> Project {
     let project = Project::new().agent(rules);
     let url = project.model().url.clone();
     // A request of 1,000 tokens costs a cent.

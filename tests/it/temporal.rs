@@ -194,6 +194,29 @@ fn a_gate_holds_no_process_and_a_worker_with_another_home_is_primed() {
 }
 
 #[test]
+fn an_acp_conversation_is_loaded_by_the_next_worker() {
+    let project = crate::acp::opencode([
+        on("Recall it").say("<result>done</result>"),
+        on("").say("It is quince. <goto>GATE</goto>"),
+    ])
+    .temporal(Temporal::shared())
+    .state("START.md", "Pick a codeword.")
+    .state("GATE.md", "---\ngate: {reply: RECALL}\n---\nGo on?")
+    .state("RECALL.md", "Recall it.");
+    let a = worker(&project, "a");
+    let mut run = project.start("flow");
+    let gate = run.gate();
+
+    a.stop_with(Signal::TERM);
+    let _b = worker(&project, "b");
+    gate.reply("Yes.");
+
+    run.finish().ends_with("done");
+    let prompts = project.model().last().prompts;
+    assert_eq!(prompts, ["Pick a codeword.", "Recall it."]);
+}
+
+#[test]
 fn answers_are_updates_of_which_one_wins() {
     let server = Temporal::shared();
     let project = gate_between_steps(server);
@@ -290,6 +313,7 @@ fn runs_are_read_and_steered_from_a_folder_that_is_no_project() {
     assert_ne!(cancelled.finish().code, Some(0));
     let status = project.run("status cancelled --json").exits(0).json();
     assert_eq!(status["status"], "cancelled");
+    afar("resume cancelled").exits(1).says("cannot be resumed");
     let resumed = afar("resume paused --input Navy.").exits(0);
     resumed.stdout.has("Navy.");
     assert_eq!(project.read("trail").matches("after").count(), 2);

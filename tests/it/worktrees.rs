@@ -86,6 +86,10 @@ fn a_worktree_that_cannot_be_made_says_why() {
             .exits(1)
             .says("not a valid branch name");
     }
+    let taken = project("topic").committed();
+    taken.shell("git worktree add --quiet -b topic ../tmp/older");
+    let refused = taken.run("flow").exits(1);
+    refused.says("tmp/older").says("git worktree remove");
 }
 
 #[test]

@@ -20,7 +20,7 @@ use crate::config::Config;
 use crate::gate::inbox::Ticket;
 use crate::gate::{Claims, Desk, Notice};
 use crate::journal::{OutputWriter, RunFolder};
-use crate::machine::{AgentState, Cue, Event, Meaning, News, Nudge, Prompt, Record, Run};
+use crate::machine::{AgentState, Chore, Cue, Event, Meaning, News, Nudge, Prompt, Record, Run};
 use crate::review::Reviewer;
 use crate::steps::{self, Context, Report};
 use crate::sys::fs;
@@ -256,26 +256,26 @@ impl Crew {
         }
     }
 
-    /// Puts the files that came with an answer in place, or aside if its gate has closed.
-    pub fn take_uploads(&self, ticket: &Ticket, open_for: Option<&Path>) -> io::Result<()> {
-        let kept = self.context.folder.kept().join(&ticket.name);
-        if ticket.deliver(open_for.unwrap_or(&kept))? && open_for.is_none() {
-            let kept = kept.display();
-            self.context.tell(format!(
-                "files came after their gate had closed, and are kept in {kept}"
-            ));
-        }
-        Ok(())
-    }
-
-    /// An answer that comes too late is kept, since someone typed it.
-    pub fn keep_late(&self, reply: &str) -> io::Result<()> {
-        if !reply.is_empty() {
-            let kept = self.context.desk.keep("late-answer.md", reply.as_bytes())?;
-            let kept = kept.display();
-            self.context.tell(format!(
-                "an answer came after its gate had closed, and is kept at {kept}"
-            ));
+    pub fn see_to(&self, chore: &Chore) -> io::Result<()> {
+        let Context { folder, desk, .. } = &*self.context;
+        match chore {
+            Chore::Unpack { ticket, to } => {
+                let kept = folder.kept().join(ticket);
+                let ticket = Ticket::new(folder, ticket.clone());
+                if ticket.deliver(to.as_ref().unwrap_or(&kept))? && to.is_none() {
+                    let kept = kept.display();
+                    self.context.tell(format!(
+                        "files came after their gate had closed, and are kept in {kept}"
+                    ));
+                }
+            }
+            Chore::KeepLate(reply) => {
+                let kept = desk.keep("late-answer.md", reply.as_bytes())?;
+                let kept = kept.display();
+                self.context.tell(format!(
+                    "an answer came after its gate had closed, and is kept at {kept}"
+                ));
+            }
         }
         Ok(())
     }

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::{AtGate, Driver};
-use crate::machine::{Action, Destination, Ending, Event, Posing, Status, Transition};
+use super::{AtGate, Attendant, Driver};
+use crate::machine::{Action, AgentState, Destination, Ending, Event, Posing, Status, Transition};
 
 impl Driver<'_> {
     /// Does all that can be done without waiting, and starts what cannot.
@@ -22,7 +22,7 @@ impl Driver<'_> {
         }
     }
 
-    /// Takes the agent's next action, unless an attendant or a test stands in for the human.
+    /// Takes the agent's next action.
     fn act(&mut self, id: &str) -> io::Result<()> {
         if (self.run().next_for(id)).is_some_and(|(_, action)| action.follows_a_sync()) {
             self.commit()?;
@@ -31,31 +31,38 @@ impl Driver<'_> {
         let Some((agent, action)) = run.next_for(id) else {
             return Ok(());
         };
-        let attended = match (&action, &mut self.attendant) {
-            (Action::PoseGate(Posing::State { gate, .. }), Some(attendant)) => {
-                attendant(agent, gate)
-            }
-            _ => AtGate::Open,
-        };
-        let event = match (attended, &action, self.crew.context.stand_ins.get()) {
-            (AtGate::Pass { next, input }, ..) => {
-                let to = Destination {
-                    state: next,
-                    input: Some(input),
-                    ..Destination::default()
-                };
-                Some(Event::Moved(Transition::Goto { to }.into()))
-            }
-            (AtGate::Leave, ..) => {
+        let event = match ask_attendant(&mut self.attendant, agent, &action) {
+            AtGate::Pass { next, input } => Some(pass_on_to(next, input)),
+            AtGate::Leave => {
                 let reason = format!("it rests at {}", agent.label());
                 self.left = Some(Ending::because(Status::Paused, reason));
                 None
             }
-            (_, Action::WatchGate(gate), Some(test)) => test.human(agent, gate),
-            // A quick action has its event at once. Any other is now in flight.
-            _ => (self.crew.act(run, agent, &action)?).or_else(|| self.schedule.begin(id, action)),
+            AtGate::Open => match (&action, self.crew.context.stand_ins.get()) {
+                (Action::WatchGate(gate), Some(test)) => test.human(agent, gate),
+                // A quick action has its event at once. Any other is now in flight.
+                _ => (self.crew.act(run, agent, &action)?)
+                    .or_else(|| self.schedule.begin(id, action)),
+            },
         };
         event.into_iter().for_each(|event| self.record(id, event));
         Ok(())
     }
+}
+
+/// It has a say only where a gate state is about to be posed.
+fn ask_attendant(attendant: &mut Option<Attendant>, agent: &AgentState, action: &Action) -> AtGate {
+    match (attendant, action) {
+        (Some(attendant), Action::PoseGate(Posing::State { gate, .. })) => attendant(agent, gate),
+        _ => AtGate::Open,
+    }
+}
+
+fn pass_on_to(state: String, input: String) -> Event {
+    let to = Destination {
+        state,
+        input: Some(input),
+        ..Destination::default()
+    };
+    Event::Moved(Transition::Goto { to }.into())
 }

@@ -3,8 +3,8 @@
 use std::io;
 
 use super::Driver;
-use crate::gate::inbox::{self, Ticket};
-use crate::machine::{Letter, Reading, Status};
+use crate::gate::inbox;
+use crate::machine::{Reading, Status};
 
 impl Driver<'_> {
     /// Reads the inbox of a run that no process drives, and starts no step.
@@ -23,7 +23,9 @@ impl Driver<'_> {
         for ticket in inbox::pending(self.journal.folder())? {
             match ticket.read() {
                 Ok(letter) => {
-                    self.unpack(&ticket, &letter)?;
+                    for chore in self.run().chores_of_letter(&letter, &ticket.name) {
+                        self.crew.see_to(&chore)?;
+                    }
                     match self.run().read(letter, &ticket.name) {
                         Reading::Cancel => return Ok(true),
                         Reading::Record { agent, event } => {
@@ -44,16 +46,5 @@ impl Driver<'_> {
             ticket.discard()?;
         }
         Ok(false)
-    }
-
-    /// Sees to an answer's files before it is journalled, and to its words if it comes too late.
-    fn unpack(&self, ticket: &Ticket, letter: &Letter) -> io::Result<()> {
-        let Letter::Answer { gate, answer, .. } = letter else {
-            return Ok(());
-        };
-        let open = self.run().open_gates().find(|open| open.id == *gate);
-        let folder = open.and_then(|gate| Some(&*gate.files()?.folder));
-        self.crew.take_uploads(ticket, folder)?;
-        open.map_or_else(|| self.crew.keep_late(&answer.reply), |_| Ok(()))
     }
 }

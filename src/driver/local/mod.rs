@@ -199,14 +199,12 @@ impl<'a> Driver<'a> {
 
     fn hear(&mut self, agent: &str, news: News) -> io::Result<()> {
         let run = self.journal.run();
-        match (&news, run.agent(agent).and_then(AgentState::open_gate)) {
-            (News::Unanswered, Some(gate)) => self.observer.waiting(run, gate),
-            (News::Settled(event @ Event::GateAnswered { answer, .. }), _)
-                if !run.is_settled_by(agent, event) =>
-            {
-                self.crew.keep_late(&answer.reply)?
-            }
-            _ => {}
+        let open = run.agent(agent).and_then(AgentState::open_gate);
+        if let (News::Unanswered, Some(gate)) = (&news, open) {
+            self.observer.waiting(run, gate);
+        }
+        if let Some(chore) = run.chore_of_news(agent, &news) {
+            self.crew.see_to(&chore)?;
         }
         let settles = matches!(news, News::Settled(_));
         if let Some(event) = self.schedule.hear(run, agent, news) {

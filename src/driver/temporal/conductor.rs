@@ -2,15 +2,15 @@
 //! This is workflow code: it touches no file, and knows the time only from Temporal.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use temporalio_sdk::WorkflowContext;
 
 use super::dispatch::{Dispatch, Word};
-use super::job::{Chore, Commission, Mail, Order, Task};
+use super::job::{Commission, Mail, Order, Task};
 use super::workflow::RunWorkflow;
+use crate::journal::Project;
 use crate::machine::{
-    Action, AgentState, Ending, Event, Letter, News, Reading, Record, Run, Schedule, Status,
+    Action, AgentState, Ending, Event, News, Reading, Record, Run, Schedule, Status,
 };
 
 /// The working tree of all agents that have no worktree of their own.
@@ -198,27 +198,17 @@ impl<'a> Conductor<'a> {
     }
 
     fn hear(&mut self, agent: String, news: News) {
-        match (
-            &news,
-            self.run.agent(&agent).and_then(AgentState::open_gate),
-        ) {
-            // Only now, since a reply that was finished while nothing ran beats the deadline.
-            (News::Unanswered, Some(gate)) if let Some(deadline) = gate.deadline => {
-                let timeout = Event::GateTimedOut {
-                    gate: gate.id.clone(),
-                };
-                self.dispatch
-                    .set_alarm(&agent, deadline, News::Settled(timeout));
-            }
-            (News::Settled(event @ Event::GateAnswered { answer, .. }), _)
-                if !self.run.is_settled_by(&agent, event) =>
-            {
-                self.dispatch
-                    .chores
-                    .push(Chore::KeepLate(answer.reply.clone()));
-            }
-            _ => {}
+        let open = self.run.agent(&agent).and_then(AgentState::open_gate);
+        // Only now, since a reply that was finished while nothing ran beats the deadline.
+        if let (News::Unanswered, Some(gate)) = (&news, open)
+            && let Some(deadline) = gate.deadline
+        {
+            let gate = gate.id.clone();
+            let timeout = News::Settled(Event::GateTimedOut { gate });
+            self.dispatch.set_alarm(&agent, deadline, timeout);
         }
+        let chore = self.run.chore_of_news(&agent, &news);
+        self.dispatch.chores.before.extend(chore);
         if let Some(event) = self.schedule.hear(&self.run, &agent, news) {
             self.record(Some(agent), event);
         }
@@ -228,25 +218,15 @@ impl<'a> Conductor<'a> {
         if !self.read.insert(ticket.clone()) {
             return;
         }
-        if let Letter::Answer { gate, answer, .. } = &letter {
-            let open = self.run.open_gates().find(|open| open.id == *gate);
-            let to = open.and_then(|gate| Some(gate.files()?.folder.clone()));
-            self.dispatch.chores.push(Chore::Unpack {
-                ticket: ticket.clone(),
-                to,
-            });
-            self.dispatch.chores.extend(
-                open.is_none()
-                    .then(|| Chore::KeepLate(answer.reply.clone())),
-            );
-        }
+        let chores = self.run.chores_of_letter(&letter, &ticket);
+        self.dispatch.chores.before.extend(chores);
         match self.run.read(letter, &ticket) {
             // Its letter stays until its sender finds the run over, in case we never get that far.
             Reading::Cancel => return self.ending = Some(Status::Cancelled.into()),
             Reading::Record { agent, event } => self.record(Some(agent), *event),
             Reading::Nothing => {}
         }
-        self.dispatch.chores.push(Chore::Discard(ticket));
+        self.dispatch.chores.discards.push(ticket);
     }
 
     fn break_down(&mut self, why: String) {
@@ -295,17 +275,9 @@ impl<'a> Conductor<'a> {
         self.dispatch.add(record);
     }
 
-    /// The worktree that the agent works in, as `.runner/worktrees/RUN/BRANCH`.
     fn tree_of(&self, agent: &str) -> String {
-        let is_worktree = |path: &&Path| {
-            path.ancestors()
-                .nth(2)
-                .is_some_and(|it| it.ends_with(".runner/worktrees"))
-        };
-        let tree = self
-            .run
-            .agent(agent)
-            .and_then(|agent| agent.place.dir.ancestors().find(is_worktree));
+        let agent = self.run.agent(agent);
+        let tree = agent.and_then(|agent| Project::worktree_around(&agent.place.dir));
         tree.map_or(MAIN_TREE.into(), |tree| tree.display().to_string())
     }
 }

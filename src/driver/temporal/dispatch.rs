@@ -14,7 +14,7 @@ use temporalio_common::RetryPolicy;
 use temporalio_sdk::{ActivityOptions, WorkflowContext};
 
 use super::activities::Activities;
-use super::job::{Bulletin, Chore, Commission, Job, Mail, Order, Receipt, Task, task_timeout};
+use super::job::{Bulletin, Chores, Commission, Job, Mail, Order, Receipt, Task, task_timeout};
 use super::workflow::RunWorkflow;
 use crate::machine::{Cue, News, Record};
 
@@ -61,7 +61,7 @@ pub struct Dispatch<'a> {
     records: Vec<Record>,
     /// The last of them that some job has carried.
     carried: u64,
-    pub chores: Vec<Chore>,
+    pub chores: Chores,
     flights: BTreeMap<u64, Flight>,
     landings: Vec<LocalBoxFuture<'a, Input>>,
     /// By agent.
@@ -80,7 +80,7 @@ impl<'a> Dispatch<'a> {
             commission,
             records: Vec::new(),
             carried: 0,
-            chores: Vec::new(),
+            chores: Chores::default(),
             flights: BTreeMap::new(),
             landings: Vec::new(),
             alarms: BTreeMap::new(),
@@ -141,7 +141,7 @@ impl<'a> Dispatch<'a> {
         let (sent, carried) = (self.send(worker, order, chores), self.carried);
         let receipt = self.meanwhile(sent).await;
         self.note(worker, carried, receipt.as_ref());
-        receipt.inspect(|_| self.chores.clear())
+        receipt.inspect(|_| self.chores = Chores::default())
     }
 
     pub async fn launch(&mut self, tree: &str, agent: String, task: Task) {
@@ -156,7 +156,7 @@ impl<'a> Dispatch<'a> {
             agent: agent.clone(),
             task: task.clone(),
         };
-        let landing = self.send(&worker, order, Vec::new());
+        let landing = self.send(&worker, order, Chores::default());
         self.landings.push(
             landing
                 .map(move |receipt| Input::Landing { flight, receipt })
@@ -329,7 +329,7 @@ impl<'a> Dispatch<'a> {
         &mut self,
         worker: &str,
         order: Order,
-        chores: Vec<Chore>,
+        chores: Chores,
     ) -> LocalBoxFuture<'a, Option<Receipt>> {
         let lease = self.commission.lease;
         let options = ActivityOptions::with_start_to_close_timeout(FOREVER)

@@ -18,12 +18,13 @@ use super::job::Mail;
 use super::payloads::Inline;
 use super::server::Server;
 use super::worker::Site;
-use crate::config::{Config, Flags};
-use crate::driver::{Driver, Observer, mail};
+use crate::config::Flags;
+use crate::driver::{Driver, Observer, admit_resume, mail};
 use crate::gate::attachments::Upload;
 use crate::gate::{Notice, inbox};
 use crate::journal::{Journal, Reader, RunFolder};
 use crate::machine::{Event, Letter};
+use crate::sys::sync::block_on;
 
 /// Before Base64, which leaves room under Temporal's 2 MB.
 pub const LARGEST: usize = 1 << 20;
@@ -91,86 +92,65 @@ impl ErrandWorkflow {
 
 /// On a thread of its own, since a driver cannot move between threads.
 pub async fn run(site: Arc<Site>, errand: Errand) -> io::Result<Fetched> {
+    let nothing = |()| Fetched::default();
     let errand = move || match errand {
-        Errand::Fetch(copies) => fetch(&site, copies),
-        errand => {
-            let runtime = tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build()?;
-            runtime
-                .block_on(act(&site, errand))
-                .map(|()| Fetched::default())
+        Errand::Fetch(copies) => Ok(fetch(&site, copies)),
+        Errand::Post { run, mail, uploads } => {
+            block_on(post(&site, &site.folder_of(&run)?, mail, uploads)).map(nothing)
         }
+        Errand::Resume {
+            run,
+            flags,
+            vars,
+            only,
+        } => block_on(resume(&site, &site.folder_of(&run)?, flags, vars, only)).map(nothing),
     };
     tokio::task::spawn_blocking(errand).await?
 }
 
-async fn act(site: &Site, errand: Errand) -> io::Result<()> {
-    let config = |flags: &Flags| Config::load(&site.server.project, &site.environment, flags);
-    let mut log = Log(site.say);
-    match errand {
-        Errand::Fetch(_) => Ok(()),
-        Errand::Post {
-            run,
-            mail: Mail {
-                letter: Letter::Cancel,
-                ..
-            },
-            ..
-        } => {
-            mail::cancel(
-                &site.folder_of(&run)?,
-                &config(&Flags::new()).unwrap_or_default(),
-                &mut log,
-            )
-            .await
-        }
-        Errand::Post {
-            run,
-            mail: Mail { ticket, letter },
-            uploads,
-        } => {
-            let upload = |(name, bytes): (String, String)| {
-                Ok(Upload {
-                    name,
-                    bytes: BASE64_STANDARD.decode(bytes).map_err(io::Error::other)?,
-                })
-            };
-            let (folder, uploads) = (
-                site.folder_of(&run)?,
-                uploads
-                    .into_iter()
-                    .map(upload)
-                    .collect::<io::Result<Vec<_>>>()?,
-            );
-            let ticket = inbox::post_as(&folder, ticket, &letter, &uploads)?;
-            mail::see_read(&folder, &config(&Flags::new())?, &mut log, &ticket).await
-        }
-        Errand::Resume {
-            run,
-            flags: given,
-            vars,
-            only,
-        } => {
-            let folder = site.folder_of(&run)?;
-            let server = Server::connect(site.server.address(), &folder.project).await?;
-            server.reclaim(&folder, &config(&Flags::new())?).await?;
-            if folder.away().is_some() && given.is_empty() && vars.is_empty() {
-                return Ok(());
-            }
-            let journal = Journal::open(&folder, folder.lock()?)?;
-            if journal.run().is_over() {
-                return Ok(());
-            }
-            let start = &journal.run().start;
-            let flags: Flags = start.flags.clone().into_iter().chain(given).collect();
-            let mut config = config(&flags)?;
-            config.fall_back_on(&start.defaults);
-            let mut driver = Driver::new(journal, config.clone(), &mut log)?;
-            driver.resume(flags, vars, only);
-            server.hand_over(driver.step_aside().await?, &config).await
-        }
+async fn post(
+    site: &Site,
+    folder: &RunFolder,
+    Mail { ticket, letter }: Mail,
+    uploads: Vec<(String, String)>,
+) -> io::Result<()> {
+    let (config, log) = (site.config(&Flags::new()), &mut Log(site.say));
+    if matches!(letter, Letter::Cancel) {
+        return mail::cancel(folder, &config.unwrap_or_default(), log).await;
     }
+    let decode = |(name, bytes): (String, String)| {
+        let bytes = BASE64_STANDARD.decode(bytes).map_err(io::Error::other)?;
+        Ok(Upload { name, bytes })
+    };
+    let uploads: Vec<_> = uploads.into_iter().map(decode).collect::<io::Result<_>>()?;
+    let ticket = inbox::post_as(folder, ticket, &letter, &uploads)?;
+    mail::see_read(folder, &config?, log, &ticket).await
+}
+
+async fn resume(
+    site: &Site,
+    folder: &RunFolder,
+    given: Flags,
+    vars: BTreeMap<String, String>,
+    only: Option<String>,
+) -> io::Result<()> {
+    let server = Server::connect(site.server.address(), &folder.project).await?;
+    server.reclaim(folder, &site.config(&Flags::new())?).await?;
+    if folder.away().is_some() && given.is_empty() && vars.is_empty() {
+        return Ok(());
+    }
+    let journal = Journal::open(folder, folder.lock()?)?;
+    let run = journal.run();
+    let flags = admit_resume(run, given)?;
+    if run.is_over() {
+        return Ok(());
+    }
+    let mut config = site.config(&flags)?;
+    config.fall_back_on(&run.start.defaults);
+    let mut log = Log(site.say);
+    let mut driver = Driver::new(journal, config.clone(), &mut log)?;
+    driver.resume(flags, vars, only);
+    server.hand_over(driver.step_aside().await?, &config).await
 }
 
 struct Log(fn(&str));
@@ -183,7 +163,7 @@ impl Observer for Log {
     }
 }
 
-fn fetch(site: &Site, copies: BTreeMap<String, Copy>) -> io::Result<Fetched> {
+fn fetch(site: &Site, copies: BTreeMap<String, Copy>) -> Fetched {
     let (mut fetched, mut room) = (Fetched::default(), LARGEST);
     for (run, copy) in copies {
         let addition = site
@@ -195,7 +175,7 @@ fn fetch(site: &Site, copies: BTreeMap<String, Copy>) -> io::Result<Fetched> {
             break;
         }
     }
-    Ok(fetched)
+    fetched
 }
 
 fn addition(folder: &RunFolder, copy: &Copy, room: &mut usize) -> io::Result<Addition> {

@@ -119,6 +119,7 @@ fn show(
     let progress = match kind {
         OutputKind::Notice if agent.is_empty() => return observer.notice(Notice::Message(text)),
         OutputKind::Notice => Progress::Notice(text),
+        OutputKind::Model => Progress::Model(text),
         OutputKind::Message => Progress::Text(text),
         OutputKind::Script => Progress::Output(text),
         OutputKind::Tool => {

@@ -1,12 +1,13 @@
 //! What the workflow and the workers say to each other. Both ends are always the same build.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::machine::{Cue, Event, Letter, News, Record, Run};
+use crate::gate::inbox::Ticket;
+use crate::machine::{Chore, Cue, Event, Letter, News, Record, Run};
 
 /// The workflow's input. The run itself is in its journal.
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,23 +24,18 @@ pub struct Job {
     pub lease: Duration,
     /// Those that the journal may lack. They are written before the order is carried out.
     pub records: Vec<Record>,
-    pub chores: Vec<Chore>,
+    pub chores: Chores,
     /// The workers whose steps timed out, and whose processes may have outlived them.
     pub lost: Vec<String>,
     pub order: Order,
 }
 
-/// What a letter leaves to do on disk.
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Chore {
-    /// Its files go to the gate that it won, or else aside.
-    Unpack {
-        ticket: String,
-        to: Option<PathBuf>,
-    },
-    KeepLate(String),
-    /// Once the records are written.
-    Discard(String),
+/// What is to be done on disk along with the records.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Chores {
+    pub before: Vec<Chore>,
+    /// The tickets of the letters that can go once the records are written.
+    pub discards: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -101,6 +97,21 @@ pub struct Bulletin {
 pub struct Mail {
     pub ticket: String,
     pub letter: Letter,
+}
+
+impl Mail {
+    pub fn of(ticket: &Ticket) -> Option<Self> {
+        Some(Self {
+            letter: ticket.read().ok()?,
+            ticket: ticket.name.clone(),
+        })
+    }
+}
+
+impl Chores {
+    pub fn is_empty(&self) -> bool {
+        self.before.is_empty() && self.discards.is_empty()
+    }
 }
 
 impl Task {

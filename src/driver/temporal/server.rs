@@ -137,29 +137,22 @@ impl Server {
             .map_err(|error| self.failed(error))
     }
 
-    /// The ids of this project's runs that are under way. The server's list may lag by a moment.
-    async fn under_way(&self) -> io::Result<HashSet<String>> {
-        let (listed, prefix) = (
-            self.list("AND ExecutionStatus = 'Running'").await?,
-            self.prefix(),
-        );
-        Ok(listed
-            .iter()
-            .filter_map(|it| it.id.strip_prefix(&prefix).map(str::to_owned))
-            .collect())
+    /// The server's list may lag by a moment.
+    async fn under_way(&self) -> io::Result<Vec<Listed>> {
+        self.list("AND ExecutionStatus = 'Running'").await
     }
 
-    pub(super) async fn knows_only_other_projects(&self) -> io::Result<bool> {
-        let others = !self
-            .list("AND ExecutionStatus = 'Running'")
-            .await?
-            .is_empty();
-        Ok(others && !self.project.workers().exists())
+    /// The ids of the runs among them that are this project's.
+    fn ours<'a>(&self, workflows: &'a [Listed]) -> HashSet<&'a str> {
+        let prefix = self.prefix();
+        let ids = workflows.iter().map(|it| it.id.strip_prefix(&prefix));
+        ids.flatten().collect()
     }
 
-    /// Refuses a worker that does not have the project's own folder.
-    pub(super) async fn check_folder(&self) -> io::Result<()> {
-        let (project, runs) = (&self.project, self.under_way().await?);
+    /// Refuses a worker that does not have the project's own folder, and returns any doubt of it.
+    pub(super) async fn check_folder(&self) -> io::Result<Option<&'static str>> {
+        let (project, under_way) = (&self.project, self.under_way().await?);
+        let runs = self.ours(&under_way);
         let root = project.root.display();
         let why = match runs.iter().min() {
             _ if !project.home().is_dir() && !project.root.join(".git").exists() => {
@@ -169,7 +162,12 @@ impl Server {
                 "lacks the runs that are under way there, such as {run} (the workflow {}{run})",
                 self.prefix()
             ),
-            _ => return Ok(()),
+            None if !under_way.is_empty() && !project.workers().exists() => {
+                return Ok(Some(
+                    "the server has runs of other folders and none of this one; a worker serves only the path that it was started in",
+                ));
+            }
+            _ => return Ok(None),
         };
         Err(io::Error::other(format!(
             "{root} {why}. A worker must share the project's folder, at the same path; a copy will not do"
@@ -270,8 +268,9 @@ impl Server {
     /// Finds the runs that the server has forgotten, or that were ended with its own tools.
     pub async fn reconcile(&self) -> io::Result<()> {
         let under_way = self.under_way().await?;
+        let ours = self.ours(&under_way);
         for folder in self.project.unfinished_runs()? {
-            if folder.away().is_some() && !under_way.contains(&folder.id) {
+            if folder.away().is_some() && !ours.contains(&*folder.id) {
                 self.queue_driving(&folder).await?;
             }
         }

@@ -19,7 +19,7 @@ use super::errand::ErrandWorkflow;
 use super::server::{BUILD, Server};
 use super::station::{Call, Station};
 use super::workflow::RunWorkflow;
-use crate::config::Environment;
+use crate::config::{Config, Environment, Flags};
 use crate::driver::signals::Signals;
 use crate::gate::inbox;
 use crate::journal::{Project, RunFolder};
@@ -51,12 +51,7 @@ pub struct Site {
 
 /// Serves the project's runs until a signal comes, and returns its number.
 pub async fn work(server: Server, environment: Environment, say: fn(&str)) -> io::Result<i32> {
-    server.check_folder().await?;
-    if server.knows_only_other_projects().await? {
-        say(
-            "the server has runs of other folders and none of this one; a worker serves only the path that it was started in",
-        );
-    }
+    server.check_folder().await?.inspect(|doubt| say(doubt));
     process::raise_file_limit();
     let mut signals = Signals::listen()?;
     let host = sysinfo::System::host_name()
@@ -189,6 +184,10 @@ impl Site {
             }
             tokio::time::sleep(PING).await;
         }
+    }
+
+    pub fn config(&self, flags: &Flags) -> io::Result<Config> {
+        Config::load(&self.server.project, &self.environment, flags)
     }
 
     /// How long the server has not been heard from.

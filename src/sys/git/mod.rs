@@ -135,6 +135,12 @@ impl Repository {
                 "a worktree needs a first commit to start from",
             ));
         }
+        let holder = self.git(["for-each-ref", "--format=%(worktreepath)", &reference])?;
+        if let Some(holder) = holder.lines().find(|holder| !holder.is_empty()) {
+            return Err(io::Error::other(format!(
+                "that branch is checked out at {holder}; name another, or free it with `git worktree remove`"
+            )));
+        }
         let mut add = self.command();
         add.args(["worktree", "add", "--quiet"]);
         match self.git(["rev-parse", "--verify", &reference]) {
