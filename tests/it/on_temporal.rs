@@ -11,8 +11,14 @@ mod ask;
 mod attachments;
 #[path = "calls.rs"]
 mod calls;
+#[path = "conversation.rs"]
+mod conversation;
+#[path = "cost.rs"]
+mod cost;
 #[path = "edges.rs"]
 mod edges;
+#[path = "failures.rs"]
+mod failures;
 #[path = "feat.rs"]
 mod feat;
 #[path = "forks.rs"]
@@ -25,6 +31,8 @@ mod gate;
 mod manifest;
 #[path = "permissions.rs"]
 mod permissions;
+#[path = "reviews.rs"]
+mod reviews;
 #[path = "scripts.rs"]
 mod scripts;
 #[path = "sources.rs"]
