@@ -1,7 +1,6 @@
 //! Each way that Claude Code fails ends in a retry, a wait, or a message with its fix.
 
 use std::fs;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::json;
 
@@ -136,11 +135,7 @@ fn an_agent_that_writes_of_limits_has_not_hit_one() {
 
 /// Claude Code reports a usage limit only under a subscription.
 fn limited_for(seconds: u64) -> Project {
-    let reset = SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap()
-        .as_secs()
-        + seconds;
+    let reset = json!({ "in": seconds });
     let limit = on("")
         .once()
         .fail(429, "rate_limit_error", "limit reached")
