@@ -32,8 +32,8 @@ def save(bench: Bench) -> Iterator[Figure]:
 
 def cpu_seconds(pid: int) -> float:
     if platform.system() == "Linux":
-        threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        # The id of that process's CPU clock, which also counts the threads that have ended.
+        return time.clock_gettime(~pid << 3 | 2)
     minutes, seconds = ps("time", pid).split(":")
     return 60 * int(minutes) + float(seconds)
 

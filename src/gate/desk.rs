@@ -17,7 +17,7 @@ use super::file::{self, Content};
 use super::judge::{Judge, Settle, Timing};
 use super::late::Aftermath;
 use super::page::{self, Page};
-use super::watch::{Cues, Watch};
+use super::watch::{self, Cues};
 use crate::machine::Gate;
 use crate::sys::fs::{self, At};
 use crate::sys::sync::Locked;
@@ -48,8 +48,8 @@ struct Shared {
     timing: Timing,
     epoch: Instant,
     notices: Box<dyn Fn(Notice) + Send + Sync>,
-    /// `None` leaves everything to the poll.
-    watch: Option<Mutex<Watch>>,
+    /// Without them, everything is left to the poll.
+    has_events: bool,
     open: Mutex<HashMap<PathBuf, Judge>>,
     closed: Mutex<HashMap<PathBuf, Aftermath>>,
 }
@@ -61,18 +61,13 @@ impl Desk {
         settle: Settle,
         notices: impl Fn(Notice) + Send + Sync + 'static,
     ) -> Self {
-        Self::with(
-            kept_folder,
-            Timing::new(settle),
-            Some(Watch::default()),
-            notices,
-        )
+        Self::with(kept_folder, Timing::new(settle), true, notices)
     }
 
     fn with(
         kept_folder: PathBuf,
         timing: Timing,
-        watch: Option<Watch>,
+        has_events: bool,
         notices: impl Fn(Notice) + Send + Sync + 'static,
     ) -> Self {
         Self(Arc::new(Shared {
@@ -80,7 +75,7 @@ impl Desk {
             timing,
             epoch: Instant::now(),
             notices: Box::new(notices),
-            watch: watch.map(Mutex::new),
+            has_events,
             open: Mutex::default(),
             closed: Mutex::default(),
         }))
@@ -192,8 +187,10 @@ impl Desk {
     }
 
     fn cues(&self, path: &Path) -> Cues {
-        let watch = self.0.watch.as_ref();
-        watch.map_or_else(Cues::default, |watch| watch.locked().subscribe(path))
+        match self.0.has_events {
+            true => watch::subscribe(path),
+            false => Cues::default(),
+        }
     }
 
     fn tell(&self, path: &Path, news: &str) {

@@ -1,8 +1,8 @@
-//! One watcher for all of a run's gate files. An event is only ever a cue to look.
+//! One watcher for all the gate files of this process. An event is only ever a cue to look.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
@@ -23,33 +23,46 @@ pub enum Stir {
 
 type Listeners = Mutex<HashMap<PathBuf, watch::Sender<Stir>>>;
 
+/// Where watching fails, as when the system runs out of watches, the cues stay silent and the
+/// caller's poll does the work.
+pub fn subscribe(path: &Path) -> Cues {
+    // A worker may hold thousands of runs, and a user has some 128 watchers for all programs.
+    static WATCH: LazyLock<Mutex<Watch>> = LazyLock::new(Mutex::default);
+    WATCH.locked().subscribe(file::resolve(path))
+}
+
 #[derive(Default)]
-pub struct Watch {
+struct Watch {
     watcher: Option<RecommendedWatcher>,
     listeners: Arc<Listeners>,
 }
 
 impl Watch {
-    /// Where watching fails, as when the system runs out of watches, the cues stay silent and the
-    /// caller's poll does the work.
-    pub fn subscribe(&mut self, path: &Path) -> Cues {
-        let path = file::resolve(path);
-        let receiver = {
-            let mut listeners = self.listeners.locked();
-            listeners.retain(|_, sender| !sender.is_closed());
-            let sender = listeners.entry(path.clone());
-            sender
-                .or_insert_with(|| watch::Sender::new(Stir::Changed))
-                .subscribe()
-        };
+    fn subscribe(&mut self, path: PathBuf) -> Cues {
+        let receiver = (self.listeners.locked().entry(path.clone()))
+            .or_insert_with(|| watch::Sender::new(Stir::Changed))
+            .subscribe();
         if self.watcher.is_none() {
             self.watcher = start(Arc::clone(&self.listeners)).ok();
         }
+        let deserted = self.deserted_folders();
         if let Some(watcher) = &mut self.watcher {
+            for folder in deserted {
+                let _ = watcher.unwatch(&folder);
+            }
             // The folder, because a save by rename ends a watch on the file.
             let _ = watcher.watch(fs::parent(&path), RecursiveMode::NonRecursive);
         }
         Cues(Some(receiver))
+    }
+
+    /// Forgets the files that nobody listens to, and gives the folders where none is left.
+    fn deserted_folders(&self) -> HashSet<PathBuf> {
+        let mut listeners = self.listeners.locked();
+        let gone = listeners.extract_if(|_, sender| sender.is_closed());
+        let mut folders: HashSet<_> = gone.map(|(file, _)| fs::parent(&file).into()).collect();
+        folders.retain(|folder| !listeners.keys().any(|file| fs::parent(file) == folder));
+        folders
     }
 }
 
@@ -90,5 +103,28 @@ impl Cues {
             std::future::pending().await
         };
         tokio::time::timeout(limit, event).await.ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_folder_is_watched_for_as_long_as_any_of_its_files_is() {
+        let [here, there] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let [stays, leaves, elsewhere] = [(&here, "a"), (&here, "b"), (&there, "c")]
+            .map(|(folder, name)| file::resolve(&folder.path().join(name)));
+        let mut watch = Watch::default();
+        let mut cues = watch.subscribe(stays.clone());
+        drop(watch.subscribe(leaves));
+        drop(watch.subscribe(elsewhere.clone()));
+
+        std::fs::write(stays, "saved").unwrap();
+        assert!(cues.next(Duration::from_secs(60)).await.is_some());
+        assert_eq!(
+            watch.deserted_folders(),
+            [fs::parent(&elsewhere).into()].into()
+        );
     }
 }

@@ -36,12 +36,7 @@ impl Bench {
             ..Timing::new(settle)
         };
         let notify = move |notice| drop(sender.send(notice));
-        let desk = Desk::with(
-            folder.path().join("kept"),
-            timing,
-            events.then(Watch::default),
-            notify,
-        );
+        let desk = Desk::with(folder.path().join("kept"), timing, events, notify);
         let gate = Gate {
             file: folder.path().join("HUMAN_PROMPT.md"),
             ..gate

@@ -11,7 +11,6 @@ use super::editor::Editor;
 use super::*;
 use crate::gate::marker::MARKER;
 
-/// Half of them take an inotify instance, of which a user has 128.
 const SIDE_BY_SIDE: usize = 48;
 const PATIENCE: Duration = Duration::from_secs(60);
 const SETTLE: Settle = Settle {
@@ -68,7 +67,7 @@ fn round(seed: u64) -> (Editor, Result<(), String>) {
     let desk = Desk::with(
         folder.path().join("kept"),
         Timing::new(SETTLE),
-        seed.is_multiple_of(2).then(Watch::default),
+        seed.is_multiple_of(2),
         move |notice| drop(sender.send(notice)),
     );
     desk.post(&gate).unwrap();
