@@ -72,13 +72,6 @@ impl OutputWriter {
 
     fn append(&mut self, output: &Output) -> io::Result<()> {
         let line = serde_json::to_string(output)? + "\n";
-        if self
-            .file
-            .take_if(|(_, length)| *length > LARGEST_FILE)
-            .is_some()
-        {
-            fs::remove(&self.path)?;
-        }
         let (file, length) = match &mut self.file {
             Some(open) => open,
             None => {
@@ -88,7 +81,12 @@ impl OutputWriter {
             }
         };
         *length += line.len() as u64;
-        file.write_all(line.as_bytes())
+        if *length <= LARGEST_FILE {
+            return file.write_all(line.as_bytes());
+        }
+        self.file = None;
+        fs::remove(&self.path)?;
+        self.append(output)
     }
 }
 

@@ -127,6 +127,6 @@ fn output_is_followed_from_one_file_into_the_next() {
         writer.add(1, MAIN, OutputKind::Script, &"x".repeat(60_000));
         assert_eq!(reader.read().unwrap().place, (1, number));
         assert!(reader.read().is_none());
+        assert!(folder.output().metadata().unwrap().len() <= 4 << 20);
     }
-    assert!(folder.output().metadata().unwrap().len() < 5 << 20);
 }
