@@ -43,7 +43,7 @@ impl Surroundings {
             .warnings
             .iter()
             .for_each(|warning| terminal::say(&terminal::warning(warning)));
-        Ok(config)
+        Ok(config.with_server(self.temporal.as_ref().map(Server::address)))
     }
 
     /// For a helper of some other command, which has given the warnings or will.

@@ -142,6 +142,12 @@ impl Config {
         Ok(config)
     }
 
+    /// With the Temporal server that this process speaks to, if any, in place of the configured one.
+    pub fn with_server(mut self, address: Option<&str>) -> Self {
+        self.temporal = address.map(str::to_owned).or(self.temporal);
+        self
+    }
+
     /// Takes a workflow's word for what the user has not set.
     pub fn fall_back_on(&mut self, defaults: &Defaults) {
         let options = &mut self.options;

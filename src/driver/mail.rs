@@ -119,8 +119,7 @@ pub(super) async fn see_read(
     observer: &mut dyn Observer,
     ticket: &Ticket,
 ) -> io::Result<()> {
-    if let Some(address) = folder.project.mirror_of().or_else(|| folder.away()) {
-        let server = Server::connect(&address, &folder.project).await?;
+    if let Some(server) = server_of(folder, config).await? {
         server.see_read(folder, ticket).await?;
     }
     let locks = until(folder, || {
@@ -138,6 +137,23 @@ pub(super) async fn see_read(
         driver.stand_in().await?;
     }
     Ok(())
+}
+
+/// The server that has the run, if one does. Machines may know it by different addresses, so our
+/// own is tried before the one that the run was sent to.
+async fn server_of(folder: &RunFolder, config: &Config) -> io::Result<Option<Server>> {
+    let sent_to = || folder.project.mirror_of().or_else(|| folder.away());
+    if let Some(own) = &config.temporal
+        && sent_to().is_some_and(|address| address != *own)
+        && let Ok(server) = Server::connect(own, &folder.project).await
+        && server.drives(folder).await
+    {
+        return Ok(Some(server));
+    }
+    match sent_to() {
+        Some(address) => Server::connect(&address, &folder.project).await.map(Some),
+        None => Ok(None),
+    }
 }
 
 /// Until the lock is dropped, no sender stands in for the run's driver or can be taken for one.

@@ -34,6 +34,9 @@ impl Server {
     pub async fn see_read(&self, _: &RunFolder, _: &Ticket) -> io::Result<()> {
         match *self {}
     }
+    pub async fn drives(&self, _: &RunFolder) -> bool {
+        match *self {}
+    }
     pub async fn reclaim(&self, _: &RunFolder, _: &Config) -> io::Result<()> {
         match *self {}
     }

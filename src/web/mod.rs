@@ -64,6 +64,7 @@ struct Site {
     project: Project,
     roots: Vec<PathBuf>,
     environment: Environment,
+    temporal: Option<String>,
     roster: Roster,
     launcher: Launcher,
 }
@@ -80,7 +81,8 @@ impl Server {
         )?;
         let site = Site {
             roster: Roster::new(settings.project.clone()),
-            launcher: Launcher::new(settings.project.root.clone(), settings.temporal)?,
+            launcher: Launcher::new(settings.project.root.clone(), settings.temporal.clone())?,
+            temporal: settings.temporal,
             project: settings.project,
             roots: settings.roots,
             environment: settings.environment,
@@ -169,6 +171,7 @@ impl Site {
     }
 
     fn config(&self) -> io::Result<Config> {
-        Config::load(&self.project, &self.environment, &Flags::new())
+        let config = Config::load(&self.project, &self.environment, &Flags::new())?;
+        Ok(config.with_server(self.temporal.as_deref()))
     }
 }

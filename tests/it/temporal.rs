@@ -337,6 +337,46 @@ fn a_gate_is_answered_through_a_server_in_another_folder() {
 }
 
 #[test]
+fn each_machine_may_know_the_server_by_an_address_of_its_own() {
+    let server = Temporal::start("");
+    let project = gate_between_steps(&server);
+    let _a = worker(&project, "a");
+    let starter = Relay::to(server.address());
+    for id in ["near", "afar", "web"] {
+        let address = &starter.address;
+        let start = format!("flow --run-id {id} --detach --temporal {address}");
+        project.run(&start).exits(0);
+        project.wait_for_text(&format!(".runner/runs/{id}/journal.jsonl"), "gate_opened");
+        server.executions(id);
+    }
+    starter.cut();
+    let with_flag = |args: &str| {
+        let args = format!("{args} --temporal {}", server.address());
+        project.start_with(&args, |command| command.env_remove("RUNNER_TEMPORAL"))
+    };
+
+    with_flag("answer near Teal.").finish().exits(0);
+    elsewhere(&project, "answer afar Navy.").finish().exits(0);
+    let page = with_flag("serve --port 0").into_server();
+    page.post("/runs/web/cancel", json!({})).is(200);
+
+    for (id, result) in [("near", "Teal."), ("afar", "Navy.")] {
+        page.until(&format!("/runs/{id}"), |run| run["status"] == "finished");
+        project.run(&format!("status {id}")).stdout.has(result);
+    }
+}
+
+#[test]
+fn a_failed_handshake_points_to_the_settings() {
+    let project = Project::gated().temporal(Temporal::shared());
+    let list_with = |name, value| project.start_with("list", |command| command.env(name, value));
+    let secure = list_with("TEMPORAL_TLS", "true").finish();
+    secure.exits(1).says("the TEMPORAL_TLS variables");
+    let lost = list_with("TEMPORAL_TLS_SERVER_CA_CERT_PATH", "gone.pem").finish();
+    lost.exits(1).says("the files that they name");
+}
+
+#[test]
 fn a_worker_without_the_projects_folder_is_refused() {
     let server = Temporal::shared();
     let project = gate_between_steps(server);

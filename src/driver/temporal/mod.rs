@@ -12,6 +12,7 @@ mod follow;
 mod job;
 mod mirror;
 mod payloads;
+mod refusal;
 mod server;
 mod station;
 mod worker;

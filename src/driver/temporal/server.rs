@@ -20,6 +20,7 @@ use tokio::time::timeout;
 
 use super::job::{Commission, Mail, task_timeout};
 use super::payloads::OnDisk;
+use super::refusal;
 use super::workflow::{RUN_TYPE, RunWorkflow};
 use crate::config::Config;
 use crate::gate::inbox::{self, Ticket};
@@ -52,29 +53,21 @@ pub struct Listed {
 impl Server {
     /// The namespace, TLS and API key are taken from where Temporal's own tools find them.
     pub async fn connect(address: &str, project: &Project) -> io::Result<Self> {
-        let unreachable = |why: &(dyn std::error::Error + 'static)| {
-            let cause = std::iter::successors(Some(why), |why| why.source())
-                .last()
-                .unwrap_or(why);
-            io::Error::other(format!(
-                "Temporal at {address} cannot be reached: {cause}. Check the address, or start a server with `temporal server start-dev`"
-            ))
-        };
-        let mut profile = load_client_config_profile(Default::default(), None)
-            .map_err(|error| io::Error::other(format!("Temporal's settings: {error}")))?;
+        let mut profile =
+            load_client_config_profile(Default::default(), None).map_err(refusal::of_settings)?;
         profile.address = Some(address.to_owned());
         let namespace = profile
             .namespace
             .clone()
             .unwrap_or_else(|| "default".into());
-        let mut options =
-            ConnectionOptions::try_from(profile).map_err(|error| unreachable(&error))?;
+        let mut options = ConnectionOptions::try_from(profile).map_err(refusal::of_settings)?;
         options.retry_options = RetryOptions::builder()
             .max_elapsed_time(Some(CONNECT))
             .build();
         let connection = timeout(CONNECT, Connection::connect(options))
             .await
-            .map_err(|error| unreachable(&error))?;
+            .map_err(|_| refusal::of_silence(address))?
+            .map_err(|error| refusal::of_connection(address, &error))?;
         let converter = DataConverter::new(
             PayloadConverter::default(),
             DefaultFailureConverter::default(),
@@ -83,7 +76,7 @@ impl Server {
         let options = ClientOptions::new(namespace)
             .data_converter(converter)
             .build();
-        let client = Client::new(connection.map_err(|error| unreachable(&error))?, options);
+        let client = Client::new(connection, options);
         Ok(Self {
             address: address.to_owned(),
             client: client.map_err(io::Error::other)?,
@@ -246,6 +239,10 @@ impl Server {
             }
         }
         Ok(())
+    }
+
+    pub async fn drives(&self, folder: &RunFolder) -> bool {
+        matches!(self.queue_driving(folder).await, Ok(Some(_)))
     }
 
     /// The queue of the run's workflow. Where that is gone, the run is marked as no longer away.

@@ -187,7 +187,8 @@ impl Site {
     }
 
     pub fn config(&self, flags: &Flags) -> io::Result<Config> {
-        Config::load(&self.server.project, &self.environment, flags)
+        let config = Config::load(&self.server.project, &self.environment, flags)?;
+        Ok(config.with_server(Some(self.server.address())))
     }
 
     /// How long the server has not been heard from.
