@@ -46,7 +46,7 @@ fn a_version_1_journal_replays_and_goes_on() {
 }
 
 #[test]
-fn version_1_journals_with_reviews_waits_and_a_rewind_replay_to_their_ends() {
+fn version_1_journals_with_reviews_waits_a_rewind_and_a_backend_replay_to_their_ends() {
     let journals = [
         (
             include_str!("../fixtures/journal-v1-feature.jsonl"),
@@ -63,6 +63,7 @@ fn version_1_journals_with_reviews_waits_and_a_rewind_replay_to_their_ends() {
             7,
             "DONE",
         ),
+        (include_str!("../fixtures/journal-v1-acp.jsonl"), 7, "DONE"),
     ];
     for (journal, steps, result) in journals {
         let project = Project::new().file(".runner/runs/stored/journal.jsonl", journal);
