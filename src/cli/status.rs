@@ -5,7 +5,6 @@ use clap::Args;
 use super::error::{Exit, Result};
 use super::surroundings::Surroundings;
 use super::terminal;
-
 use crate::sys::text;
 
 #[derive(Args)]

@@ -7,7 +7,6 @@ use super::terminal;
 use crate::config::{Config, Flags};
 use crate::driver::Server;
 use crate::journal::{Project, RunFolder};
-
 use crate::workflow::{self, Located};
 
 pub struct Surroundings {

@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::local::Driver;
 use super::{Observer, Server};
 use crate::config::Config;
-
 use crate::gate::attachments::Upload;
 use crate::gate::inbox::{self, Ticket};
 use crate::journal::{Journal, Lock, Reader, RunFolder};

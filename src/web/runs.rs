@@ -1,7 +1,6 @@
 //! Listing, starting and steering runs.
 
 use std::collections::BTreeMap;
-
 use std::sync::Arc;
 
 use axum::Json;

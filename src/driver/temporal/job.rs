@@ -1,7 +1,6 @@
 //! What the workflow and the workers say to each other. Both ends are always the same build.
 
 use std::collections::BTreeMap;
-
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};

@@ -13,9 +13,7 @@ use tokio::task::block_in_place;
 use self::flights::Flight;
 use super::job::{Job, Mail, Order, Receipt};
 use super::worker::Site;
-
 use crate::driver::crew::Crew;
-
 use crate::gate::inbox::{self, Ticket};
 use crate::journal::{RunFolder, SharedJournal};
 use crate::machine::{Cue, News, Record};
