@@ -8,8 +8,8 @@ use futures::TryStreamExt;
 use temporalio_client::errors::{WorkflowInteractionError, WorkflowUpdateError};
 use temporalio_client::tonic::IntoRequest;
 use temporalio_client::{
-    Client, ClientOptions, Connection, ConnectionOptions, RetryOptions, WorkflowExecutionStatus,
-    WorkflowHandle, WorkflowIdConflictPolicy, WorkflowStartOptions,
+    Client, ClientOptions, Connection, ConnectionOptions, GrpcCompression, RetryOptions,
+    WorkflowExecutionStatus, WorkflowHandle, WorkflowIdConflictPolicy, WorkflowStartOptions,
 };
 use temporalio_common::data_converters::{
     DataConverter, DefaultFailureConverter, PayloadConverter,
@@ -61,6 +61,8 @@ impl Server {
             .clone()
             .unwrap_or_else(|| "default".into());
         let mut options = ConnectionOptions::try_from(profile).map_err(refusal::of_settings)?;
+        // Messages are small, and a compressor for each one fragments a worker's heap.
+        options.grpc_compression = GrpcCompression::None;
         options.retry_options = RetryOptions::builder()
             .max_elapsed_time(Some(CONNECT))
             .build();
