@@ -304,6 +304,20 @@ fn run_stops_for_each_decision_and_a_verb_can_make_it() {
 }
 
 #[test]
+fn run_tests_once_whether_it_starts_afresh_or_at_a_gate() {
+    for rests_at_a_gate in [false, true] {
+        let project = feature_at("code-review", "testCommand = 'echo ran >> ../tests'");
+        if rests_at_a_gate {
+            project
+                .run("states/feature --input dark --var pace=verb --on-ask pause")
+                .exits(2);
+        }
+        project.run("feature run dark --on-ask pause").exits(2);
+        assert_eq!(project.read("../tests"), "ran\n");
+    }
+}
+
+#[test]
 fn the_status_file_beats_the_run() {
     let project = feature_at("draft", "");
     let mut run = project.start("feature run dark");

@@ -24,6 +24,8 @@ use crate::view;
 use crate::workflow::{GateSettings, stem};
 
 const WORKFLOW: &str = "states/feature";
+/// How the name of each status's gate begins.
+const STATUS_GATE: &str = "AT_";
 /// The one gate that a single verb opens: `test` has nobody else to ask.
 const TEST_RESULT: &str = "TEST_RESULT";
 
@@ -147,6 +149,9 @@ pub async fn drive(here: &Surroundings, target: Target, asked: Option<Order>) ->
         driver::cancel(&folder, &config, &mut Bystander).await?;
         run.open_gates().try_for_each(remove_if_untouched)?;
     }
+    // Away from a gate, `run` takes that step by itself, and the order would pass a later gate.
+    let is_at_gate = |(_, run): &(_, Run)| run.agents()[0].state.starts_with(STATUS_GATE);
+    order.take_if(|_| asked.is_none() && !current.as_ref().is_some_and(is_at_gate));
     // A setting that was changed since the last command holds from the next step on.
     let mut vars: BTreeMap<_, _> = tool::variables(&feature, &config).collect();
     let pace = if asked.is_some() { "verb" } else { "run" };
