@@ -2,8 +2,9 @@
 
 use super::{Project, Reader, line};
 use crate::machine::Record;
-use crate::sys::fuzz::{Fuzzer, assert_real_line};
+use crate::sys::fuzz::{Fuzzer, assert_real_line, files};
 
+const FIXTURES: &str = "tests/fixtures";
 const WORDS: &[&str] = &[
     "null",
     "{}",
@@ -15,14 +16,14 @@ const WORDS: &[&str] = &[
 ];
 
 /// Replays each input once it is `prepared`, and gives `check` the number of records read.
-fn fuzz(prepared: fn(&[u8]) -> Vec<u8>, check: fn(&[u8], u64)) {
+fn fuzz(prepared: fn(&[u8]) -> Vec<u8>, check: impl Fn(&[u8], u64) + Send + 'static) {
     let root = tempfile::tempdir().unwrap();
     let folder = Project {
         root: root.path().to_owned(),
     }
     .run("run");
     std::fs::create_dir_all(folder.journal().parent().unwrap()).unwrap();
-    Fuzzer::new(&["tests/fixtures"], ".jsonl", WORDS).bytes(move |bytes| {
+    Fuzzer::new(&[FIXTURES], ".jsonl", WORDS).bytes(move |bytes| {
         let bytes = prepared(bytes);
         std::fs::write(folder.journal(), &bytes).unwrap();
         let mut reader = Reader::open(&folder).unwrap();
@@ -37,13 +38,9 @@ fn fuzz(prepared: fn(&[u8]) -> Vec<u8>, check: fn(&[u8], u64)) {
 
 #[test]
 fn no_damaged_line_is_taken_for_a_record() {
-    fuzz(<[u8]>::to_vec, |bytes, records| {
-        let fixtures = concat!(
-            include_str!("../../tests/fixtures/journal-v1.jsonl"),
-            include_str!("../../tests/fixtures/journal-v1-feature.jsonl"),
-            include_str!("../../tests/fixtures/journal-v1-rewound.jsonl"),
-            include_str!("../../tests/fixtures/journal-v1-team.jsonl"),
-        );
+    let fixtures = files(&[FIXTURES], ".jsonl").concat();
+    let fixtures = String::from_utf8(fixtures).unwrap();
+    fuzz(<[u8]>::to_vec, move |bytes, records| {
         for line in String::from_utf8_lossy(bytes)
             .lines()
             .take(records as usize)

@@ -56,15 +56,13 @@ pub struct Fuzzer {
 }
 
 impl Fuzzer {
-    /// Starts from the files in the repository's `folders` whose names have this `ending`.
+    /// Starts from these [`files`].
     pub fn new(folders: &[&str], ending: &str, words: &[&'static str]) -> Self {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let samples = folders
-            .iter()
-            .flat_map(|folder| samples(&root.join(folder), ending));
+        let files = files(folders, ending);
+        let samples = files.iter().flat_map(|file| file.chunks(LONGEST_SAMPLE));
         Self {
             rng: Rng::with_seed(setting("FUZZ_SEED", 0)),
-            corpus: samples.collect(),
+            corpus: samples.map(Vec::from).collect(),
             words: words.to_vec(),
         }
     }
@@ -161,18 +159,24 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
-fn samples(path: &Path, ending: &str) -> Vec<Vec<u8>> {
+/// The content of each file in the repository's `folders` whose name has this `ending`.
+pub fn files(folders: &[&str], ending: &str) -> Vec<Vec<u8>> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let under = |folder| files_under(&root.join(folder), ending);
+    folders.iter().flat_map(under).collect()
+}
+
+fn files_under(path: &Path, ending: &str) -> Vec<Vec<u8>> {
     if let Ok(entries) = path.read_dir() {
         let mut paths = Vec::from_iter(entries.map(|entry| entry.unwrap().path()));
         paths.sort();
         return paths
             .iter()
-            .flat_map(|path| samples(path, ending))
+            .flat_map(|path| files_under(path, ending))
             .collect();
     }
     if !path.to_string_lossy().ends_with(ending) {
         return Vec::new();
     }
-    let bytes = std::fs::read(path).unwrap();
-    bytes.chunks(LONGEST_SAMPLE).map(Vec::from).collect()
+    vec![std::fs::read(path).unwrap()]
 }
