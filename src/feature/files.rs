@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::{Entry, Stage, StatusFile, ledger, request};
 use crate::journal::Project;
 use crate::sys::fs::{self, At};
-use crate::sys::text;
+use crate::sys::{staging, text};
 
 const BUILT: &str = "built.json";
 const FOLDER: &str = "docs/features";
@@ -163,7 +163,12 @@ impl Feature {
 
     /// Makes updates of its files take turns, for as long as the result is held.
     pub fn hold(&self) -> io::Result<File> {
-        fs::lock(&self.local("files.lock")?)
+        let held = fs::lock(&self.local("files.lock")?)?;
+        // The last holder may have been killed in a write that nobody will repeat.
+        for file in [self.path(Artifact::Status), ledger::path(self)] {
+            staging::remove_abandoned(fs::parent(&file));
+        }
+        Ok(held)
     }
 
     pub fn status(&self) -> io::Result<StatusFile> {

@@ -11,7 +11,7 @@ pub mod markdown;
 pub mod period;
 pub mod process;
 pub mod secret;
-mod staging;
+pub mod staging;
 pub mod sync;
 pub mod text;
 pub mod yaml;

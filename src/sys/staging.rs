@@ -19,11 +19,7 @@ const SUFFIX: &str = ".tmp";
 
 /// A synced file in `folder` that holds `content`.
 pub fn stage(folder: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
-    // Once is enough, and a folder may be large.
-    static TIDIED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
-    if TIDIED.locked().insert(folder.to_owned()) {
-        remove_abandoned(folder);
-    }
+    remove_abandoned(folder);
     let mut staged = tempfile::Builder::new()
         .prefix(&format!("{PREFIX}{}-", std::process::id()))
         .suffix(SUFFIX)
@@ -34,9 +30,13 @@ pub fn stage(folder: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
     Ok(staged)
 }
 
-/// A writer that is killed leaves its file, often among the user's own. The step that it was in
-/// runs again, and so comes to the same folder.
-fn remove_abandoned(folder: &Path) {
+/// Removes the files that killed writers have left, often among the user's own.
+pub fn remove_abandoned(folder: &Path) {
+    // Once is enough, and a folder may be large.
+    static TIDIED: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    if !TIDIED.locked().insert(folder.to_owned()) {
+        return;
+    }
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let writer = entry.file_name().to_str().and_then(writer_of);
         if writer.is_some_and(|pid| test_kill_process(pid) == Err(Errno::SRCH)) {

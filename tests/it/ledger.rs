@@ -290,6 +290,29 @@ fn the_next_command_heals_a_ledger_that_is_behind() {
 }
 
 #[test]
+fn a_step_with_nothing_to_write_still_clears_what_a_killed_writer_left() {
+    let project = Project::new()
+        .env("feature_id", "demo")
+        .env("RUNNER_WORKFLOW_ID", "run")
+        .env("RUNNER_STEP", "1");
+    project.run("feature new demo").exits(0);
+    let step = "feature tool log system Approved";
+    project.run(step).exits(0);
+    let dead_writer = i32::MAX;
+    let left = ["docs/features", "specs/demo"]
+        .map(|folder| format!("{folder}/.runner-{dead_writer}-abcdef.tmp"));
+    for file in &left {
+        project.write(file, "half");
+    }
+
+    project.run(step).exits(0);
+
+    let history = project.read("docs/features/demo.status.md");
+    assert_eq!(history.matches("Approved").count(), 1);
+    assert_eq!(left.map(|file| project.exists(&file)), [false; 2]);
+}
+
+#[test]
 fn three_failed_steps_block_the_build() {
     let status = "docs/features/demo.status.md";
     let mut project = Project::new()
