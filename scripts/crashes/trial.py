@@ -17,7 +17,7 @@ from .faults import Call, Fault, Kill
 from .scenarios import Json
 from .scene import Broken, Scene, whole_lines
 
-PATIENCE = 30.0
+PATIENCE = 90.0
 # A runner may go on waiting, at a gate for one, while the disk is full.
 FULL_FOR = 0.5
 # What a resume adds to the journal before it gets to anything new.

@@ -11,7 +11,7 @@ import * as runs from "./runs.js";
 import { DESKTOP } from "./support.js";
 
 /** Only a hang takes this long, even on a busy machine. */
-const WATCHDOG_MS = 60_000;
+const WATCHDOG_MS = 180_000;
 
 const [name, link] = process.argv.slice(2);
 const scenario = { ...features, ...gates, ...live, ...runs }[name];

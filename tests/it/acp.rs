@@ -1,23 +1,16 @@
 //! Agents that speak the Agent Client Protocol: the real opencode, on the scripted model.
 
-use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use serde_json::json;
 
 use crate::feat::{ANALYZE, APPLY, READ};
-use crate::support::{Project, Rule, Text, on};
+use crate::support::{Project, Rule, Text, installed_by, on};
 
 const DONE: &str = "<result>done</result>";
 const PRIMED: &str = "primed from the journal";
 
-static OPENCODE: LazyLock<String> = LazyLock::new(|| {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/opencode-path");
-    let found = Command::new(script).stderr(Stdio::inherit()).output();
-    let found = found.unwrap();
-    assert!(found.status.success(), "no opencode: run scripts/test");
-    String::from_utf8(found.stdout).unwrap().trim_end().into()
-});
+static OPENCODE: LazyLock<String> = LazyLock::new(|| installed_by("opencode-path"));
 
 /// With opencode as the backend, and Claude Code beside it on the same model.
 pub fn opencode(rules: impl IntoIterator<Item = Rule>) -> Project {

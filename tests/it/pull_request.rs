@@ -14,7 +14,7 @@ fn at_status(status: &str, rounds: Value) -> Project {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scripted_gh.py");
     let script = shlex::try_quote(script).unwrap();
     let project = Project::new()
-        .program("gh", &format!(r#"exec python3 {script} "$HOME" "$@""#))
+        .program("gh", &format!(r#"exec python3 -S {script} "$HOME" "$@""#))
         .file("../home/rounds.json", rounds.to_string());
     project.shell(
         "git config user.name Test && git config user.email test@example.com &&

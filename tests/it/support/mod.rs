@@ -29,8 +29,8 @@ pub use terminal::Terminal;
 #[cfg(feature = "temporal")]
 pub use {relay::Relay, runner::Live, temporal::Temporal};
 
-/// Only a hang takes this long, even on a busy machine.
-const WATCHDOG: Duration = Duration::from_secs(60);
+/// Only a hang takes this long. On a slow and busy machine, an agent's start alone can take a minute.
+const WATCHDOG: Duration = Duration::from_secs(180);
 
 /// Waits until `probe` finds something.
 #[track_caller]
@@ -89,7 +89,7 @@ pub fn utf16(text: &str) -> Vec<u8> {
 }
 
 /// The path of the program that this script of the repository installs.
-fn installed_by(script: &str) -> String {
+pub fn installed_by(script: &str) -> String {
     let found = Command::new(format!("{}/scripts/{script}", env!("CARGO_MANIFEST_DIR")))
         .stderr(Stdio::inherit())
         .output()

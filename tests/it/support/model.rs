@@ -157,6 +157,8 @@ impl Model {
     pub fn start(dir: &Path, rules: &[Rule]) -> Self {
         fs::write(dir.join("rules.json"), json!(rules).to_string()).unwrap();
         let mut server = Command::new("python3")
+            // Without site packages, which it does not use and which can be slow to load.
+            .arg("-S")
             .arg(concat!(
                 env!("CARGO_MANIFEST_DIR"),
                 "/tests/scripted_model.py"
