@@ -122,8 +122,11 @@ export async function draftSurvives(page, { expectError }) {
 }
 
 export async function nextGateIsSafe(page) {
-  for (const id of ["first", "second", "third"]) park(id);
-  await titled(page, "(3) Inbox · runner");
+  // Gates that open together are announced in any order, and the page stays on the first it hears of.
+  for (const [earlier, id] of ["first", "second", "third"].entries()) {
+    park(id);
+    await titled(page, `(${earlier + 1}) Inbox · runner`);
+  }
   const showing = (id) => page.locator(".pane").getByRole("link", { name: id }).waitFor();
 
   await press(page, "Approve");
