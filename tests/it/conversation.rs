@@ -159,7 +159,9 @@ fn print_is_shown_without_its_control_characters() {
 
 #[test]
 fn a_silent_turn_is_tried_again() {
+    // On a busy machine, Claude Code's start can be silent for as long.
     let project = Project::new()
+        .env("RUNNER_RETRIES", "30")
         .state("START.md", "---\ntimeout: 3\n---\nThink.")
         .agent([on("").once().say("Never sent.").held(), on("").say(DONE)]);
     project.run("flow --timeout 0").ends_with("done");

@@ -28,11 +28,13 @@ fn a_resumed_ask_leaves_the_file_to_the_run_that_took_it_meanwhile() {
     second.finish().exits(2);
     gate.draft("my draft");
 
-    project
-        .run("resume first")
-        .exits(1)
-        .says("HUMAN_PROMPT.first.md");
+    project.run("resume first").exits(1);
 
+    // On Temporal so brief a gate may close before the terminal has shown it.
+    let journal = project.journal("first");
+    let reopened = journal.iter().rfind(|it| it["type"] == "gate_opened");
+    let file = reopened.unwrap()["file"].as_str().unwrap();
+    file.has("HUMAN_PROMPT.first.md");
     gate.read().has("my draft");
 }
 
