@@ -76,7 +76,7 @@ fn the_step_of_a_killed_or_stopped_worker_goes_to_another() {
 fn a_worker_that_is_cut_off_stops_its_step_before_the_server_gives_it_up() {
     let server = Temporal::shared();
     let relay = Relay::to(server.address());
-    let project = stuck_on_a(server).env("RUNNER_LEASE", "6s");
+    let project = stuck_on_a(server);
     let env = [("WORKER", "a"), ("RUNNER_TEMPORAL", &relay.address)];
     let _a = worker_with(&project, env);
     let run = project.start("flow --run-id cut-off");

@@ -67,10 +67,7 @@ impl Project {
         project.shell("git init --quiet --template=");
         #[cfg(feature = "temporal")]
         if on_temporal() {
-            // Long enough for a debug build to chew through megabytes on a busy machine.
-            return project
-                .temporal(super::Temporal::shared())
-                .env("RUNNER_LEASE", "8s");
+            return project.temporal(super::Temporal::shared());
         }
         project
     }
@@ -78,8 +75,9 @@ impl Project {
     /// Sends its runs to this server.
     #[cfg(feature = "temporal")]
     pub fn temporal(self, server: &super::Temporal) -> Self {
+        // On a busy machine, a shorter lease can lapse while its worker is well.
         self.env("RUNNER_TEMPORAL", server.address())
-            .env("RUNNER_LEASE", "4s")
+            .env("RUNNER_LEASE", "8s")
     }
 
     /// A workflow that stands at a gate, and ends with the name of the way out that was taken. A
