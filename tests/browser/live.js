@@ -77,6 +77,8 @@ export async function restart(page, { expectError, expectOrigin }) {
     await titled(page, "(2) Inbox · runner");
     await page.locator("#connection").waitFor({ state: "hidden" });
     await press(page, "Send reply");
+    // The title may change before the server has resumed the run.
+    await sees(page.locator("#toasts"), "Answered");
     await titled(page, "(1) Inbox · runner");
   } finally {
     for (const server of servers) server.kill();
