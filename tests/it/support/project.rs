@@ -373,6 +373,17 @@ impl Drop for Project {
         for file in entries(&self.root.join("output")) {
             eprintln!("--- {}\n{:.4000}", file.display(), text_so_far(&file));
         }
+        let runs = entries(&self.path(".runner/runs"));
+        let step_files = runs.iter().flat_map(|run| entries(&run.join("steps")));
+        let transcripts = step_files.filter(|file| file.extension() == Some("jsonl".as_ref()));
+        for file in transcripts {
+            eprintln!("--- the end of {}", file.display());
+            let transcript = text_so_far(&file);
+            let lines = Vec::from_iter(transcript.lines());
+            for line in lines.rchunks(6).next().unwrap_or_default() {
+                eprintln!("{line:.400}");
+            }
+        }
         for request in self.model.iter().flat_map(Model::requests) {
             eprintln!(
                 "--- model: {:.200}\n{:?}",
