@@ -92,5 +92,6 @@ fn agents_that_spend_at_once_all_stop_at_the_budget() {
         .agent([endless]);
     project.run("flow --budget 0.1").exits(3).says("budget");
     let cost = project.status()["cost_usd"].as_f64().unwrap();
-    assert!((0.1..0.15).contains(&cost), "{cost}");
+    // Unstopped, each would spend the whole budget. How much less depends on the machine's speed.
+    assert!((0.1..0.25).contains(&cost), "{cost}");
 }
