@@ -29,7 +29,7 @@ pub use terminal::Terminal;
 #[cfg(feature = "temporal")]
 pub use {relay::Relay, runner::Live, temporal::Temporal};
 
-/// Only a hang takes this long. On a slow and busy machine, reaching a gate can take over a minute.
+/// Only a hang takes this long, even on a busy machine.
 const WATCHDOG: Duration = Duration::from_secs(180);
 
 /// Waits until `probe` finds something.
